@@ -1,0 +1,45 @@
+# A thin front to CMake. Only demo, test, lint, fuzz and bench install missing packages.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 8
+MAKEFLAGS += --no-print-directory
+
+# $(call build,DIR,CMAKE_OPTIONS)
+build = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) -j $(JOBS)
+SANITIZERS = -DSPUR_SANITIZE=address,undefined
+
+.PHONY: all install demo test test-sanitized fuzz lint format bench clean
+
+all:
+	$(call build,$(BUILD))
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+test:
+	scripts/packages build test
+	$(call build,$(BUILD),-DSPUR_TESTS=ON)
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+
+test-sanitized:
+	scripts/packages build test
+	$(call build,$(BUILD)-sanitized,-DSPUR_TESTS=ON $(SANITIZERS))
+	ctest --test-dir $(BUILD)-sanitized -j $(JOBS) --output-on-failure
+
+fuzz:
+	scripts/packages build fuzz
+	$(call build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DSPUR_FUZZ=ON $(SANITIZERS) \
+		-DSPUR_FUZZ_SECONDS=$(FUZZ_SECONDS))
+	ctest --test-dir $(BUILD)-fuzz -j $(JOBS) --output-on-failure --timeout 0
+
+lint:
+	scripts/packages build test lint
+	$(call build,$(BUILD),-DSPUR_TESTS=ON -DSPUR_WERROR=ON)
+	scripts/lint $(BUILD)
+
+format:
+	find bench examples include src tests -name '*.[ch]' -o -name '*.cpp' | xargs clang-format -i
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz

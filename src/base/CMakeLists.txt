@@ -1,0 +1,6 @@
+spur_room(base SOURCES
+  arena.c
+  buffer.c
+  error.c
+  file.c
+  map.c)

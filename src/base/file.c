@@ -1,0 +1,19 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+bool spur_write_all(int descriptor, const void *bytes, size_t size)
+{
+    const char *next = bytes;
+    while (size) {
+        ssize_t written = write(descriptor, next, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return false;
+        next += written;
+        size -= written;
+    }
+    return true;
+}

@@ -1,0 +1,21 @@
+/* The commands of `spur`, and what they share. */
+#pragma once
+
+enum spur_exit_status {
+    SPUR_EXIT_DONE = 0,
+    SPUR_EXIT_FAILED = 1,
+    SPUR_EXIT_USAGE = 2,
+    SPUR_EXIT_DAMAGED = 3, /* everything readable was delivered */
+};
+
+/* Writes "spur: " and one line to stderr. */
+void spur_cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Says what is wrong and where help is. Returns SPUR_EXIT_USAGE. */
+int spur_cli_usage_error(const char *command, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* The same for getopt_long()'s '?' or ':', given an option string that starts with ':'. */
+int spur_cli_option_error(const char *command, int result, char **argv);
+
+/* Each takes its own name as argv[0] and returns the exit status. */

@@ -1,0 +1,41 @@
+#include "cli/commands.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {NULL, NULL, NULL},
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: spur COMMAND [OPTION]...\n\nCommands:\n", out);
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(out, "  %-8s %s\n", command->name, command->summary);
+    fputs("\n'spur COMMAND --help' describes one; 'spur --version' gives the version.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return SPUR_EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_help(stdout);
+        return SPUR_EXIT_DONE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("spur " SPUR_VERSION);
+        return SPUR_EXIT_DONE;
+    }
+    for (const struct command *command = commands; command->name; command++)
+        if (strcmp(argv[1], command->name) == 0)
+            return command->run(argc - 1, argv + 1);
+    spur_cli_say("unknown command '%s'; see 'spur --help'", argv[1]);
+    return SPUR_EXIT_USAGE;
+}

@@ -1,0 +1,1 @@
+"""Puts tests/ on the module path, so that every suite can import `support`."""

@@ -1,0 +1,29 @@
+"""Records a program with the real LTTng, through a session daemon of the test's own."""
+
+import contextlib
+import os
+import subprocess
+import time
+
+from support.tools import need, run
+
+
+@contextlib.contextmanager
+def lttng_daemon(home):
+    """Yields the environment that reaches the daemon."""
+    env = {"LTTNG_HOME": str(home)}
+    daemon = None
+    # Root has one daemon per machine, whatever LTTNG_HOME says: use it if it is there.
+    if run(need("lttng"), "--no-sessiond", "list", env=env, status=None).returncode != 0:
+        daemon = subprocess.Popen(
+            [need("lttng-sessiond"), "--no-kernel", "--quiet"], env={**os.environ, **env})
+    try:
+        deadline = time.monotonic() + 30
+        while run("lttng", "--no-sessiond", "list", env=env, status=None).returncode != 0:
+            assert time.monotonic() < deadline, "lttng-sessiond did not start"
+            time.sleep(0.05)
+        yield env
+    finally:
+        if daemon:
+            daemon.terminate()
+            daemon.wait()
