@@ -1,0 +1,1 @@
+spur_room(filter SOURCES evaluate.c parse.c pattern.c USES spur_base)
