@@ -1,11 +1,8 @@
 /* Errors as values: a function fills one in and returns false or NULL. */
 #pragma once
 
+#include <spur/error.h>
 #include <stdbool.h>
-
-struct spur_error {
-    char message[1024]; /* one line: what, where, and what to do */
-};
 
 /* Each of these returns false, so that `return spur_error_set(...)` ends a failing function. */
 
