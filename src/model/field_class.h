@@ -97,7 +97,7 @@ struct spur_location {
 struct spur_member {
     const char *name; /* as shown: TSDL's leading underscore is gone. NULL for an unnamed option */
     const struct spur_field_class *field_class;
-    struct spur_range_set selector_values; /* options only */
+    struct spur_range_set selector_values; /* options only; where they overlap, the first wins */
 };
 
 struct spur_field_class {

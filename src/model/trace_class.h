@@ -29,8 +29,8 @@ struct spur_clock_class {
     uint64_t frequency;
     int64_t offset_seconds;
     uint64_t offset_cycles; /* below the frequency */
-    bool has_precision;
-    uint64_t precision;
+    bool has_precision, has_accuracy;
+    uint64_t precision, accuracy;
     bool origin_is_epoch;
     struct spur_identity origin; /* some other known origin, when its name is set */
 };
@@ -61,6 +61,12 @@ struct spur_environment_entry {
     int64_t number;
 };
 
+/* Something in the metadata that breaks the specification, yet has one clear meaning. */
+struct spur_metadata_note {
+    size_t line, column; /* from 1; both 0 when it concerns the packets around the text */
+    const char *text;
+};
+
 struct spur_trace_class {
     struct spur_arena arena;
     int ctf_version; /* 1 or 2: the language that the metadata was read from */
@@ -76,6 +82,10 @@ struct spur_trace_class {
     struct spur_stream_class **stream_classes;
     size_t stream_class_count, stream_class_capacity;
     struct spur_map stream_classes_by_id;
+
+    struct spur_metadata_note *notes;
+    size_t note_count;
+    bool has_more_notes; /* than were kept */
 };
 
 /* NULL when out of memory. */
