@@ -31,14 +31,16 @@ static bool trim_text(struct spur_source *source)
     if (starts_with(source, "\xFF\xFE") || starts_with(source, "\xFE\xFF"))
         return spur_source_fail(source, 0, "the metadata is UTF-16 text; save it as UTF-8");
 
-    size_t padded_size = source->size;
-    while (source->size && source->text[source->size - 1] == '\0')
-        source->size--;
-    if (source->size < padded_size)
-        spur_source_note(source, source->size, "zero bytes follow the text; they are ignored");
-
-    const char *zero = memchr(source->text, '\0', source->size);
-    return !zero || spur_source_fail(source, zero - source->text, "a zero byte is not text");
+    size_t length = strnlen(source->text, source->size);
+    if (length == source->size)
+        return true;
+    /* The rest is all zero if it equals itself shifted by one byte. */
+    const char *zeros = source->text + length;
+    if (memcmp(zeros, zeros + 1, source->size - length - 1) != 0)
+        return spur_source_fail(source, length, "a zero byte is not text");
+    source->size = length;
+    spur_source_note(source, length, "zero bytes follow the text; they are ignored");
+    return true;
 }
 
 static bool parse_text(struct spur_source *source, const struct spur_metadata_packets *packets)
