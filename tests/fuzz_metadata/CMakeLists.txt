@@ -1,0 +1,6 @@
+spur_fuzzer(fuzz_tsdl spur_ctf)
+spur_fuzzer(fuzz_ctf2 spur_ctf)
+if(SPUR_FUZZ)
+  target_sources(fuzz_tsdl PRIVATE promises.c)
+  target_sources(fuzz_ctf2 PRIVATE promises.c)
+endif()
