@@ -3,4 +3,5 @@ spur_room(base SOURCES
   buffer.c
   error.c
   file.c
-  map.c)
+  map.c
+  read_at.c)
