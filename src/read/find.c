@@ -1,0 +1,164 @@
+/* Finding the folders that hold traces. */
+#include "read/opening.h"
+
+#include "base/buffer.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct search {
+    struct spur_found_folders *found;
+    struct spur_map *seen;
+    struct spur_arena *arena;
+    struct spur_error *error;
+    struct spur_map entered;
+    struct spur_buffer path;
+    size_t root_size;
+    size_t folder_count; /* with those that an earlier path led to */
+};
+
+static int is_not_hidden(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static int compare_names(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+bool spur_each_name(const char *folder, bool (*visit)(void *context, const char *name),
+                    void *context, struct spur_error *error)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_not_hidden, compare_names);
+    if (count < 0)
+        return spur_error_from_errno(error, "cannot list %s", folder);
+    bool going = true;
+    for (int i = 0; i < count; i++) {
+        going = going && visit(context, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return going;
+}
+
+static void truncate_path(struct spur_buffer *path, size_t size)
+{
+    path->size = size;
+    spur_buffer_append(path, "", 0);
+}
+
+/* Adds each name of `text`. A ".." stays, since after a link it is not the way back. */
+static void extend_path(struct spur_buffer *path, const char *text)
+{
+    while (*text) {
+        size_t size = strcspn(text, "/");
+        if (size > 1 || (size == 1 && *text != '.')) {
+            spur_buffer_append(path, "/", 1);
+            spur_buffer_append(path, text, size);
+        }
+        text += size + (text[size] == '/');
+    }
+}
+
+static const char *path_text(const struct search *search)
+{
+    return search->path.size ? search->path.bytes : "/";
+}
+
+static bool has_metadata(struct search *search)
+{
+    size_t size = search->path.size;
+    struct stat status;
+    extend_path(&search->path, "metadata");
+    bool has = stat(path_text(search), &status) == 0 && S_ISREG(status.st_mode);
+    truncate_path(&search->path, size);
+    return has;
+}
+
+static bool add_folder(struct search *search)
+{
+    struct spur_found_folders *found = search->found;
+    const char *path = spur_arena_copy(search->arena, search->path.bytes, search->path.size);
+    if (!path || !SPUR_ARRAY_RESERVE(found->items, found->capacity, found->count + 1))
+        return spur_error_no_memory(search->error);
+    found->items[found->count++] = (struct spur_found_folder){
+        search->path.size ? path : "/",
+        search->path.size > search->root_size ? path + search->root_size + 1 : NULL};
+    return true;
+}
+
+static bool enter(void *context, const char *name);
+
+static bool search_folder(struct search *search, const struct stat *status)
+{
+    const uint64_t key[] = {status->st_dev, status->st_ino};
+    bool is_trace = has_metadata(search);
+    search->folder_count += is_trace;
+    /* Links can lead in circles, and two paths to one trace. */
+    struct spur_map *visited = is_trace ? search->seen : &search->entered;
+    if (spur_map_get(visited, key, sizeof key))
+        return true;
+    if (search->path.failed || !spur_map_put(visited, key, sizeof key, search->found))
+        return spur_error_no_memory(search->error);
+    return is_trace ? add_folder(search)
+                    : spur_each_name(path_text(search), enter, search, search->error);
+}
+
+static bool enter(void *context, const char *name)
+{
+    struct search *search = context;
+    size_t size = search->path.size;
+    struct stat status;
+    extend_path(&search->path, name);
+    /* A folder that is closed to the user, such as lost+found, holds no trace of theirs. */
+    bool going = stat(path_text(search), &status) != 0 || !S_ISDIR(status.st_mode) ||
+                 access(path_text(search), R_OK | X_OK) != 0 || search_folder(search, &status);
+    truncate_path(&search->path, size);
+    return going;
+}
+
+static bool set_root(struct search *search, const char *path, struct stat *status)
+{
+    if (stat(path, status) != 0)
+        return spur_error_from_errno(search->error, "cannot open %s", path);
+    truncate_path(&search->path, 0);
+    if (*path != '/') {
+        char *current = getcwd(NULL, 0);
+        if (!current)
+            return spur_error_from_errno(search->error, "cannot find the current folder");
+        extend_path(&search->path, current);
+        free(current);
+    }
+    extend_path(&search->path, path);
+    if (search->path.failed)
+        return spur_error_no_memory(search->error);
+    if (!S_ISDIR(status->st_mode)) {
+        const char *name = strrchr(search->path.bytes, '/');
+        if (!name || strcmp(name, "/metadata") != 0)
+            return spur_error_set(search->error,
+                                  "%s is not a trace; give the folder that has its metadata file",
+                                  path);
+        truncate_path(&search->path, name - search->path.bytes);
+        if (stat(path_text(search), status) != 0)
+            return spur_error_from_errno(search->error, "cannot open %s", path_text(search));
+    }
+    search->root_size = search->path.size;
+    return true;
+}
+
+bool spur_find_folders(struct spur_found_folders *found, struct spur_map *seen, const char *path,
+                       struct spur_arena *arena, struct spur_error *error)
+{
+    struct search search = {found, seen, arena, error};
+    struct stat status;
+    bool searched = set_root(&search, path, &status) && search_folder(&search, &status);
+    spur_buffer_release(&search.path);
+    spur_map_release(&search.entered);
+    return searched &&
+           (search.folder_count ||
+            spur_error_set(error, "no trace in %s: no folder there has a metadata file", path));
+}

@@ -1,0 +1,196 @@
+/* From a trace's files to its streams. */
+#include "read/opening.h"
+
+#include "base/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct gathering {
+    struct spur_reader *reader;
+    struct spur_trace *trace;
+    struct spur_error *error;
+    const char *folder;
+    struct spur_map streams; /* by class, id and, if files cannot be joined, file */
+    uint64_t unnumbered_count;
+};
+
+static struct spur_report *add_finding(struct gathering *gathering)
+{
+    struct spur_reader *reader = gathering->reader;
+    if (!SPUR_ARRAY_RESERVE(reader->findings, reader->finding_capacity, reader->finding_count + 1))
+        return NULL;
+    return &reader->findings[reader->finding_count++];
+}
+
+static bool add_damage(struct gathering *gathering, const char *path, uint64_t offset,
+                       const char *problem)
+{
+    struct spur_report *report = add_finding(gathering);
+    return (report &&
+            spur_report_damage(report, &gathering->reader->arena, path, offset, problem)) ||
+           spur_error_no_memory(gathering->error);
+}
+
+static bool add_stray_notice(struct gathering *gathering, const char *path)
+{
+    struct spur_error line;
+    spur_error_set(&line, "%s: skipped, as it is not a stream of this trace", path);
+    struct spur_report *report = add_finding(gathering);
+    const char *message = spur_arena_format(&gathering->reader->arena, "%s", line.message);
+    if (!report || !message)
+        return spur_error_no_memory(gathering->error);
+    *report = (struct spur_report){.kind = SPUR_REPORT_NOTICE, .message = message};
+    return true;
+}
+
+static struct spur_stream *stream_for(struct gathering *gathering,
+                                      const struct spur_packet_origin *origin, uint32_t file)
+{
+    struct spur_reader *reader = gathering->reader;
+    bool has_id = origin->roles & SPUR_ROLE_STREAM_ID;
+    bool joins_files = has_id && origin->roles & SPUR_ROLE_TIMESTAMP;
+    const uint64_t key[] = {origin->stream->stream_class->id, origin->stream_id,
+                            joins_files ? UINT64_MAX : file};
+    struct spur_stream *stream = spur_map_get(&gathering->streams, key, sizeof key);
+    if (stream)
+        return stream;
+    stream = SPUR_ARENA_NEW(&reader->arena, struct spur_stream, 1);
+    if (!stream ||
+        !SPUR_ARRAY_RESERVE(reader->streams, reader->stream_capacity, reader->stream_count + 1) ||
+        !spur_map_put(&gathering->streams, key, sizeof key, stream))
+        return NULL;
+    *stream = (struct spur_stream){
+        .index = reader->stream_count,
+        .trace = gathering->trace,
+        .plan = origin->stream,
+        .origin = *origin,
+        .id = has_id ? origin->stream_id : gathering->unnumbered_count++,
+    };
+    return reader->streams[reader->stream_count++] = stream;
+}
+
+static bool move_entries(struct spur_stream *stream, struct spur_packet_list *list, size_t first,
+                         size_t count)
+{
+    if (stream->packet_count && stream->packets->file != list->entries[first].file)
+        stream->spans_files = true;
+    if (!stream->packet_count && count == list->entry_count) {
+        stream->packets = list->entries;
+        stream->packet_count = count;
+        stream->packet_capacity = list->entry_capacity;
+        list->entries = NULL;
+        return true;
+    }
+    if (!SPUR_ARRAY_RESERVE(stream->packets, stream->packet_capacity, stream->packet_count + count))
+        return false;
+    memcpy(stream->packets + stream->packet_count, list->entries + first,
+           count * sizeof *list->entries);
+    stream->packet_count += count;
+    return true;
+}
+
+static bool deal_out(struct gathering *gathering, struct spur_packet_list *list, uint32_t file)
+{
+    bool lacks_time = false;
+    for (size_t i = 0; i < list->origin_count; i++)
+        lacks_time |= !list->origins[i].stream->stream_class->clock;
+    for (size_t first = 0, end = 0; first < list->entry_count; first = end) {
+        uint32_t origin = list->entries[first].origin;
+        for (; end < list->entry_count && list->entries[end].origin == origin; end++)
+            list->entries[end].file = file;
+        struct spur_stream *stream = stream_for(gathering, &list->origins[origin], file);
+        if (!stream || !move_entries(stream, list, first, end - first))
+            return spur_error_no_memory(gathering->error);
+        stream->keeps_file_order |= lacks_time && list->origin_count > 1;
+    }
+    return true;
+}
+
+/* Damage to the data explains why the index no longer fits it, and is reported by itself. */
+static bool report_index(struct gathering *gathering, const struct spur_packet_list *list,
+                         const char *index_path, const struct spur_index_outcome *outcome)
+{
+    if (outcome->state != SPUR_INDEX_STALE)
+        return true;
+    for (size_t i = 0; i < list->entry_count; i++)
+        if (list->entries[i].damage)
+            return true;
+    struct spur_error problem;
+    spur_error_set(&problem, "%s; read the stream without it", outcome->problem);
+    return add_damage(gathering, index_path, outcome->offset_bytes, problem.message);
+}
+
+static bool add_packets(struct gathering *gathering, const struct spur_packet_source *source,
+                        const char *index_path, struct spur_packet_list *list)
+{
+    struct spur_trace *trace = gathering->trace;
+    struct spur_index_outcome outcome;
+    if (!spur_packet_list_load(list, source, index_path, &outcome, gathering->error))
+        return false;
+    if (outcome.state == SPUR_INDEX_ABSENT && source->size_bytes) {
+        enum spur_stray stray = spur_judge_stray(source, list->origin_count);
+        if (stray != SPUR_STRAY_NO)
+            return stray == SPUR_STRAY_TEXT || add_stray_notice(gathering, source->path);
+    }
+    if (!report_index(gathering, list, index_path, &outcome))
+        return false;
+    if (!source->size_bytes)
+        return true;
+
+    if (!SPUR_ARRAY_RESERVE(trace->files, trace->file_capacity, trace->file_count + 1))
+        return spur_error_no_memory(gathering->error);
+    trace->files[trace->file_count++] =
+        (struct spur_data_file){source->path, index_path, source->size_bytes, outcome.state};
+    if (!list->origin_count)
+        return add_damage(gathering, source->path, 0, list->entries->damage);
+    return deal_out(gathering, list, (uint32_t)trace->file_count - 1);
+}
+
+static bool add_file(void *context, const char *name)
+{
+    struct gathering *gathering = context;
+    struct spur_arena *arena = &gathering->reader->arena;
+    const char *path = spur_arena_format(arena, "%s/%s", gathering->folder, name);
+    const char *index_path = spur_arena_format(arena, "%s/index/%s.idx", gathering->folder, name);
+    if (!path || !index_path)
+        return spur_error_no_memory(gathering->error);
+    struct stat status;
+    if (strcmp(name, "metadata") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return true;
+
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        if (errno == EMFILE || errno == ENFILE)
+            return spur_error_from_errno(gathering->error, "cannot open %s", path);
+        struct spur_error problem;
+        spur_error_from_errno(&problem, "cannot open the file");
+        return add_damage(gathering, path, 0, problem.message);
+    }
+    struct spur_packet_list list = {0};
+    bool added = fstat(descriptor, &status) == 0
+                     ? add_packets(gathering,
+                                   &(struct spur_packet_source){gathering->trace->plan, path,
+                                                                descriptor, status.st_size, arena},
+                                   index_path, &list)
+                     : spur_error_from_errno(gathering->error, "cannot read %s", path);
+    spur_packet_list_release(&list);
+    close(descriptor);
+    return added;
+}
+
+bool spur_gather_streams(struct spur_reader *reader, struct spur_trace *trace,
+                         struct spur_error *error)
+{
+    struct gathering gathering = {reader, trace, error};
+    bool going = true;
+    for (size_t i = 0; going && i < trace->folder_count; i++) {
+        gathering.folder = trace->folders[i];
+        going = spur_each_name(gathering.folder, add_file, &gathering, error);
+    }
+    spur_map_release(&gathering.streams);
+    return going;
+}

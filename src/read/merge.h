@@ -1,0 +1,56 @@
+/* A tournament that keeps finding the entrant with the least key. The lower number wins a tie. */
+#pragma once
+
+#include "ctf/bits.h"
+
+#include <stdlib.h>
+
+/* The key of an entrant that has dropped out. */
+#define SPUR_MERGE_DONE (INT64_MAX - 1)
+
+struct spur_merge_node {
+    int64_t key;
+    size_t entrant;
+};
+
+/* Node 1 is the winner; the two below node n are 2n and 2n + 1. */
+struct spur_merge {
+    struct spur_merge_node *nodes;
+    size_t first_leaf;
+};
+
+/* Every entrant starts as done. Free `nodes` afterwards. False when out of memory. */
+static inline bool spur_merge_init(struct spur_merge *merge, size_t entrant_count)
+{
+    for (merge->first_leaf = 1; merge->first_leaf < entrant_count;)
+        merge->first_leaf *= 2;
+    merge->nodes = calloc(2 * merge->first_leaf, sizeof *merge->nodes);
+    for (size_t i = 0; merge->nodes && i < 2 * merge->first_leaf; i++)
+        merge->nodes[i].key = SPUR_MERGE_DONE;
+    return merge->nodes;
+}
+
+/* Returns the new winner. With masks, since which of two streams is next cannot be predicted. */
+SPUR_INLINE struct spur_merge_node spur_merge_set(const struct spur_merge *merge, size_t entrant,
+                                                  int64_t key)
+{
+    struct spur_merge_node *nodes = merge->nodes, best = {key, entrant};
+    for (size_t n = merge->first_leaf + entrant; nodes[n] = best, n > 1; n /= 2) {
+        struct spur_merge_node rival = nodes[n ^ 1];
+        bool yields = rival.key + (int64_t)(~n & 1) <= best.key;
+        best.entrant ^= (best.entrant ^ rival.entrant) & -(size_t)yields;
+        best.key = rival.key < best.key ? rival.key : best.key;
+    }
+    return best;
+}
+
+/* The least key with which the entrant would no longer win. */
+SPUR_INLINE int64_t spur_merge_losing_key(const struct spur_merge *merge, size_t entrant)
+{
+    int64_t least = INT64_MAX;
+    for (size_t n = merge->first_leaf + entrant; n > 1; n /= 2) {
+        int64_t key = merge->nodes[n ^ 1].key + (int64_t)(~n & 1);
+        least = key < least ? key : least;
+    }
+    return least;
+}

@@ -1,0 +1,42 @@
+/* The stages of opening a reader. Private to it. */
+#pragma once
+
+#include "read/reader.h"
+
+/* A folder that has a metadata file. */
+struct spur_found_folder {
+    const char *path;     /* absolute */
+    const char *relative; /* to the path given; NULL when it is that path */
+};
+
+struct spur_found_folders {
+    struct spur_found_folder *items;
+    size_t count, capacity;
+};
+
+/* Adds the trace folders in and below a path. `seen` keeps any from being added twice. */
+bool spur_find_folders(struct spur_found_folders *found, struct spur_map *seen, const char *path,
+                       struct spur_arena *arena, struct spur_error *error);
+
+/* Calls `visit` with each name in a folder that is not hidden, in byte order. */
+bool spur_each_name(const char *folder, bool (*visit)(void *context, const char *name),
+                    void *context, struct spur_error *error);
+
+/* Lists a trace's files and packets, and adds its streams to the reader. */
+bool spur_gather_streams(struct spur_reader *reader, struct spur_trace *trace,
+                         struct spur_error *error);
+
+/* Whether a file was never meant to be a stream, and if so what it looks like. */
+enum spur_stray {
+    SPUR_STRAY_NO,
+    SPUR_STRAY_TEXT,
+    SPUR_STRAY_BINARY,
+};
+enum spur_stray spur_judge_stray(const struct spur_packet_source *source, bool has_packets);
+
+/* Orders a stream's packets, drops duplicates, corrects times and adds up the losses. */
+bool spur_settle_packets(const struct spur_reader *reader, struct spur_stream *stream,
+                         struct spur_error *error);
+
+/* Copies the caller's options, of whichever version, over zeroed ones of this version. */
+bool spur_copy_options(void *own, size_t own_size, const void *given, struct spur_error *error);

@@ -1,0 +1,287 @@
+/* Opening and closing a reader. */
+#include "read/opening.h"
+
+#include "base/buffer.h"
+#include "ctf/metadata.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <uuid/uuid.h>
+
+struct opening {
+    struct spur_reader *reader;
+    struct spur_reader_options options;
+    struct spur_error *error;
+    struct spur_map traces_by_identity;
+};
+
+bool spur_copy_options(void *own, size_t own_size, const void *given, struct spur_error *error)
+{
+    if (!given)
+        return true;
+    uint64_t size = *(const uint64_t *)given;
+    if (size < sizeof size || size % sizeof size)
+        return spur_error_set(error, "the options' size is not set");
+    for (size_t i = own_size; i < size; i++)
+        if (((const char *)given)[i])
+            return spur_error_set(error, "an option is newer than this library (" SPUR_VERSION ")");
+    memcpy(own, given, size < own_size ? size : own_size);
+    return true;
+}
+
+static size_t class_count(const struct spur_trace_class *trace_class)
+{
+    size_t count = trace_class->stream_class_count;
+    for (size_t i = 0; i < trace_class->stream_class_count; i++)
+        count += trace_class->stream_classes[i]->event_class_count;
+    return count;
+}
+
+/* What the folders of one trace have in common; empty for a trace that stands alone. */
+static struct spur_buffer identity_of(const struct spur_trace_class *trace_class)
+{
+    const struct spur_identity *identity = &trace_class->identity;
+    struct spur_buffer key = {0};
+    if (trace_class->ctf_version == 1 && trace_class->has_uuid)
+        spur_buffer_append(&key, trace_class->uuid, SPUR_UUID_SIZE);
+    else if (identity->name && identity->uid)
+        spur_buffer_format(&key, "%s%c%s%c%s", identity->name_space ? identity->name_space : "", 0,
+                           identity->name, 0, identity->uid);
+    return key;
+}
+
+static struct spur_trace *trace_for(struct opening *opening,
+                                    const struct spur_trace_class *trace_class)
+{
+    struct spur_reader *reader = opening->reader;
+    struct spur_buffer key = identity_of(trace_class);
+    struct spur_trace *trace =
+        key.size ? spur_map_get(&opening->traces_by_identity, key.bytes, key.size) : NULL;
+    if (!trace && !key.failed &&
+        SPUR_ARRAY_RESERVE(reader->traces, reader->trace_capacity, reader->trace_count + 1)) {
+        trace = SPUR_ARENA_NEW(&reader->arena, struct spur_trace, 1);
+        if (trace &&
+            (!key.size || spur_map_put(&opening->traces_by_identity, key.bytes, key.size, trace)))
+            reader->traces[trace->index = reader->trace_count++] = trace;
+        else
+            trace = NULL;
+    }
+    spur_buffer_release(&key);
+    return trace;
+}
+
+static bool add_folder(struct opening *opening, const struct spur_found_folder *folder)
+{
+    const char *path = spur_arena_format(&opening->reader->arena, "%s/metadata", folder->path);
+    if (!path)
+        return spur_error_no_memory(opening->error);
+    struct spur_trace_class *trace_class = spur_metadata_load(path, opening->error);
+    if (!trace_class)
+        return false;
+    struct spur_trace *trace = trace_for(opening, trace_class);
+    if (!trace ||
+        !SPUR_ARRAY_RESERVE(trace->folders, trace->folder_capacity, trace->folder_count + 1)) {
+        spur_trace_class_destroy(trace_class);
+        return spur_error_no_memory(opening->error);
+    }
+    trace->folders[trace->folder_count++] = folder->path;
+    trace->name = trace->folder_count == 1 ? folder->relative : NULL;
+
+    /* Metadata only grows while recording, so the fullest describes every folder. */
+    if (trace->trace_class && class_count(trace_class) <= class_count(trace->trace_class)) {
+        spur_trace_class_destroy(trace_class);
+        return true;
+    }
+    spur_trace_class_destroy(trace->trace_class);
+    trace->trace_class = trace_class;
+    trace->path = folder->path;
+    return true;
+}
+
+static bool add_folders(struct opening *opening, const char *const *paths, size_t path_count)
+{
+    struct spur_found_folders found = {0};
+    struct spur_map seen = {0};
+    bool going = path_count || spur_error_set(opening->error, "no trace was named");
+    for (size_t i = 0; going && i < path_count; i++)
+        going = spur_find_folders(&found, &seen, paths[i], &opening->reader->arena, opening->error);
+    for (size_t i = 0; going && i < found.count; i++)
+        going = add_folder(opening, &found.items[i]);
+    spur_map_release(&seen);
+    free(found.items);
+    return going;
+}
+
+/* Names a trace as Babeltrace does, since the name is printed and settles ties. */
+static bool name_trace(struct spur_trace *trace, struct spur_arena *arena)
+{
+    const struct spur_trace_class *trace_class = trace->trace_class;
+    const char *host = spur_trace_environment_text(trace, "hostname"), *folder = trace->name;
+    trace->name = spur_arena_format(arena, "%s%s%s", host ? host : "", host && folder ? "/" : "",
+                                    folder ? folder : "");
+    trace->name_space = trace_class->identity.name_space;
+    trace->uid = trace_class->identity.uid;
+    if (trace_class->ctf_version != 1)
+        return trace->name;
+
+    const char *tracer = spur_trace_environment_text(trace, "tracer_name");
+    trace->name_space = tracer && strncmp(tracer, "lttng", 5) == 0 ? "lttng.org,2009" : NULL;
+    char uuid[SPUR_UUID_TEXT_SIZE];
+    uuid_unparse_lower(trace_class->uuid, uuid);
+    trace->uid = trace_class->has_uuid ? spur_arena_copy(arena, uuid, sizeof uuid) : NULL;
+    return trace->name && (trace->uid || !trace_class->has_uuid);
+}
+
+static bool prepare_trace(struct opening *opening, struct spur_trace *trace)
+{
+    if (!name_trace(trace, &opening->reader->arena))
+        return spur_error_no_memory(opening->error);
+    trace->plan =
+        spur_plan_compile(trace->trace_class, opening->options.clock_offset_ns, opening->error);
+    if (!trace->plan)
+        return spur_error_prefix(opening->error, "%s/metadata", trace->path);
+    for (size_t i = 0; i < trace->plan->stream_count; i++)
+        opening->reader->type_count += trace->plan->streams[i].type_count;
+    return spur_gather_streams(opening->reader, trace, opening->error);
+}
+
+static bool list_types(struct spur_reader *reader, struct spur_error *error)
+{
+    reader->types =
+        SPUR_ARENA_NEW(&reader->arena, const struct spur_event_type *, reader->type_count);
+    if (!reader->types)
+        return spur_error_no_memory(error);
+    size_t count = 0;
+    for (size_t i = 0; i < reader->trace_count; i++) {
+        const struct spur_plan *plan = reader->traces[i]->plan;
+        for (size_t k = 0; k < plan->stream_count; k++)
+            for (size_t t = 0; t < plan->streams[k].type_count; t++) {
+                struct spur_event_type *type = &plan->streams[k].types[t];
+                type->trace = reader->traces[i];
+                reader->types[type->index = count++] = type;
+            }
+    }
+    return true;
+}
+
+/* Having a text comes before having none. */
+static int compare_texts(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : !a - !b;
+}
+
+static int compare_streams(const void *left, const void *right)
+{
+    const struct spur_stream *a = *(struct spur_stream *const *)left;
+    const struct spur_stream *b = *(struct spur_stream *const *)right;
+    int order = compare_texts(a->trace->name_space, b->trace->name_space);
+    order = order ? order : compare_texts(a->trace->name, b->trace->name);
+    order = order ? order : compare_texts(a->trace->uid, b->trace->uid);
+    const uint64_t first[] = {spur_stream_class_id(a), a->id, a->index};
+    const uint64_t second[] = {spur_stream_class_id(b), b->id, b->index};
+    for (size_t i = 0; !order && i < SPUR_COUNT_OF(first); i++)
+        order = (first[i] > second[i]) - (first[i] < second[i]);
+    return order;
+}
+
+static bool is_same_known(const struct spur_identity *a, const struct spur_identity *b)
+{
+    return a->uid && !compare_texts(a->uid, b->uid) && !compare_texts(a->name_space, b->name_space);
+}
+
+static bool are_related(const struct spur_clock_class *a, const struct spur_clock_class *b)
+{
+    if (!a || !b)
+        return a == b;
+    if (a->origin_is_epoch || b->origin_is_epoch)
+        return a->origin_is_epoch && b->origin_is_epoch;
+    return is_same_known(&a->origin, &b->origin) || is_same_known(&a->identity, &b->identity);
+}
+
+/* Within one trace, the producer is trusted to have meant its streams to go together. */
+static bool check_clocks(const struct spur_reader *reader, struct spur_error *error)
+{
+    for (size_t i = 1; i < reader->stream_count; i++) {
+        const struct spur_stream *first = reader->streams[0], *other = reader->streams[i];
+        if (other->trace != first->trace &&
+            !are_related(first->plan->stream_class->clock, other->plan->stream_class->clock))
+            return spur_error_set(error,
+                                  "the clocks of %s and %s are unrelated; read them apart, or "
+                                  "merge them anyway with --clock-force-correlate",
+                                  first->trace->path, other->trace->path);
+    }
+    return true;
+}
+
+static bool fill_reader(struct opening *opening, const char *const *paths, size_t path_count)
+{
+    struct spur_reader *reader = opening->reader;
+    if (!add_folders(opening, paths, path_count))
+        return false;
+    for (size_t i = 0; i < reader->trace_count; i++)
+        if (!prepare_trace(opening, reader->traces[i]))
+            return false;
+    if (!list_types(reader, opening->error))
+        return false;
+    if (reader->stream_count)
+        qsort((void *)reader->streams, reader->stream_count, sizeof *reader->streams,
+              compare_streams);
+    for (size_t i = 0; i < reader->stream_count; i++) {
+        reader->streams[i]->index = i;
+        if (!spur_settle_packets(reader, reader->streams[i], opening->error))
+            return false;
+    }
+    return opening->options.flags & SPUR_READER_FORCE_CORRELATE ||
+           check_clocks(reader, opening->error);
+}
+
+struct spur_reader *spur_reader_open(const char *const *paths, size_t path_count,
+                                     const struct spur_reader_options *options,
+                                     struct spur_error *error)
+{
+    struct opening opening = {.error = error};
+    if (!spur_copy_options(&opening.options, sizeof opening.options, options, error))
+        return NULL;
+    opening.reader = calloc(1, sizeof *opening.reader);
+    bool opened =
+        opening.reader ? fill_reader(&opening, paths, path_count) : spur_error_no_memory(error);
+    spur_map_release(&opening.traces_by_identity);
+    if (opened)
+        return opening.reader;
+    spur_reader_close(opening.reader);
+    return NULL;
+}
+
+void spur_reader_close(struct spur_reader *reader)
+{
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->stream_count; i++)
+        free(reader->streams[i]->packets);
+    for (size_t i = 0; i < reader->trace_count; i++) {
+        struct spur_trace *trace = reader->traces[i];
+        spur_plan_destroy(trace->plan);
+        spur_trace_class_destroy(trace->trace_class);
+        free((void *)trace->folders);
+        free(trace->files);
+    }
+    free((void *)reader->streams);
+    free((void *)reader->traces);
+    free(reader->findings);
+    spur_arena_release(&reader->arena);
+    free(reader);
+}
+
+bool spur_report_damage(struct spur_report *report, struct spur_arena *arena, const char *path,
+                        uint64_t offset_bytes, const char *problem)
+{
+    struct spur_error line;
+    spur_error_set(&line, "%s: offset %" PRIu64 ": %s", path, offset_bytes, problem);
+    *report = (struct spur_report){
+        .kind = SPUR_REPORT_DAMAGE,
+        .message = spur_arena_copy(arena, line.message, strlen(line.message)),
+        .path = path,
+        .offset_bytes = offset_bytes,
+    };
+    return report->message;
+}
