@@ -1,6 +1,7 @@
 spur_room(base SOURCES
   arena.c
   buffer.c
+  digits.c
   error.c
   file.c
   map.c
