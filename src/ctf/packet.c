@@ -10,10 +10,10 @@ static bool check_identity(const struct spur_plan *plan, const struct spur_roles
                            struct spur_error *problem)
 {
     uint64_t magic = ROLE_VALUE(roles, SPUR_ROLE_MAGIC);
-    if (roles->seen & SPUR_ROLE_MAGIC && magic != SPUR_PACKET_MAGIC)
+    if (roles->seen & SPUR_ROLE_MAGIC && magic != plan->magic_value)
         return spur_error_set(problem, "no packet starts here (magic number 0x%08" PRIX64 ")",
                               magic);
-    if (roles->seen & SPUR_ROLE_UUID && plan->trace_class->has_uuid &&
+    if (roles->seen & SPUR_ROLE_UUID && plan->checks_uuid &&
         memcmp(spur_bytes_at(ROLE_VALUE(roles, SPUR_ROLE_UUID)), plan->trace_class->uuid,
                SPUR_UUID_SIZE) != 0)
         return spur_error_set(problem, "the packet's UUID is not that of the metadata");

@@ -52,9 +52,10 @@ static bool add_entry(struct scan *scan, struct spur_packet_entry entry)
 static bool add_packet(struct scan *scan)
 {
     const struct spur_packet_info *info = &scan->probe.info;
-    scan->prior = (struct spur_packet_prior){info->stream, info->end_cycles > info->begin_cycles
-                                                               ? info->end_cycles
-                                                               : info->begin_cycles};
+    if (info->stream->carries_clock)
+        scan->prior = (struct spur_packet_prior){info->stream, info->end_cycles > info->begin_cycles
+                                                                   ? info->end_cycles
+                                                                   : info->begin_cycles};
     return spur_packet_list_add_origin(scan->list, &scan->probe) &&
            add_entry(scan, (struct spur_packet_entry){
                                .size_bytes = info->size_bytes,

@@ -178,11 +178,22 @@ static bool compile_stream(struct spur_compiler *compiler, struct spur_plan *pla
     return true;
 }
 
-static void find_magic(struct spur_plan *plan)
+void spur_plan_swap_magic(struct spur_plan *plan)
+{
+    uint32_t bytes;
+    memcpy(&bytes, plan->magic, sizeof bytes);
+    bytes = __builtin_bswap32(bytes);
+    memcpy(plan->magic, &bytes, sizeof bytes);
+    plan->magic_value = __builtin_bswap32(plan->magic_value);
+}
+
+static void find_identity(struct spur_plan *plan)
 {
     const struct spur_field_class *header = plan->trace_class->packet_header;
     const struct spur_field_class *first =
         header && header->member_count ? header->members[0].field_class : NULL;
+    plan->checks_uuid = plan->trace_class->has_uuid;
+    plan->magic_value = SPUR_PACKET_MAGIC;
     plan->has_magic =
         first && first->roles & SPUR_ROLE_MAGIC && first->length == 32 && !first->bits_reversed;
     if (plan->has_magic) {
@@ -204,7 +215,7 @@ static bool compile_trace(struct spur_compiler *compiler, struct spur_plan *plan
     if (!plan->header_program || !plan->streams)
         return false;
     plan->packet_header = compiler->roots[SPUR_SCOPE_PACKET_HEADER];
-    find_magic(plan);
+    find_identity(plan);
 
     plan->stream_count = trace_class->stream_class_count;
     for (size_t i = 0; i < plan->stream_count; i++)

@@ -74,7 +74,8 @@ struct spur_plan {
     const struct spur_trace_class *trace_class;
     const struct spur_step *header_program;
     const struct spur_field *packet_header;
-    bool has_magic;
+    bool checks_uuid, has_magic;
+    uint32_t magic_value;
     char magic[4];                                /* as the first bytes of a packet */
     uint32_t packet_slot_count, event_slot_count; /* the most that any one needs */
     struct spur_stream_plan *streams;             /* by rising id */
@@ -85,6 +86,9 @@ struct spur_plan {
 struct spur_plan *spur_plan_compile(const struct spur_trace_class *trace_class,
                                     int64_t clock_offset_ns, struct spur_error *error);
 void spur_plan_destroy(struct spur_plan *plan);
+
+/* Makes the plan expect the magic number's bytes in the other order. */
+void spur_plan_swap_magic(struct spur_plan *plan);
 
 /* These return NULL when there is none. */
 const struct spur_stream_plan *spur_plan_find_stream(const struct spur_plan *plan, uint64_t id);

@@ -7,6 +7,7 @@ spur_room(read SOURCES
   lane.c
   lane_file.c
   lane_reports.c
+  moment.c
   pool.c
   reader.c
   selector.c

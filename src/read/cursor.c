@@ -168,5 +168,9 @@ enum spur_read_status spur_cursor_next(struct spur_cursor *cursor, const struct 
         spur_error_no_memory(error);
         return SPUR_READ_FAILED;
     }
-    return spur_cursor_fill(cursor, cursor->own_store, batch, error);
+    enum spur_read_status status;
+    do
+        status = spur_cursor_fill(cursor, cursor->own_store, batch, error);
+    while (status == SPUR_READ_BATCH && !(*batch)->event_count && !(*batch)->report_count);
+    return status;
 }

@@ -3,6 +3,8 @@
 
 #include "read/event.h"
 
+#define SPUR_CURSOR_MAX_REPORTS 256 /* in a batch */
+
 /* A batch and all that it points to. It belongs to the cursor that made it. */
 struct spur_batch_store;
 
@@ -11,7 +13,8 @@ struct spur_batch_store *spur_cursor_add_store(struct spur_cursor *cursor, size_
 
 /*
  * Like spur_cursor_next(), but the batch lasts until its own store is filled again, so other
- * threads can work on earlier batches meanwhile.
+ * threads can work on earlier batches meanwhile. It comes back after a bounded amount of work, so
+ * the batch may be empty.
  */
 enum spur_read_status spur_cursor_fill(struct spur_cursor *cursor, struct spur_batch_store *store,
                                        const struct spur_batch **batch, struct spur_error *error);

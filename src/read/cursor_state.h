@@ -5,7 +5,6 @@
 #include "read/lane.h"
 #include "read/selector.h"
 
-#define SPUR_STORE_MAX_REPORTS 256
 #define SPUR_STORE_MAX_HOLDS 1024
 #define SPUR_STORE_WORDS_PER_EVENT 8 /* on average, with one event of any size to spare */
 
@@ -24,7 +23,7 @@ struct spur_batch_store {
     struct spur_arena storage;
     size_t hold_count;
     struct spur_hold holds[SPUR_STORE_MAX_HOLDS];
-    struct spur_report *reports[SPUR_STORE_MAX_REPORTS];
+    struct spur_report *reports[SPUR_CURSOR_MAX_REPORTS];
 };
 
 struct spur_cursor {

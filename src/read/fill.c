@@ -142,7 +142,7 @@ SPUR_INLINE size_t merge_events(struct spur_cursor *cursor, struct spur_batch_st
         if (SPUR_UNLIKELY(!has_event || outcome != PAUSED)) {
             key = help(cursor, lane, outcome, space.event - store->events);
             if (must_stop(cursor) || host->pool.bytes_taken > bytes_limit ||
-                host->report_count + SPUR_LANE_MAX_REPORTS > SPUR_STORE_MAX_REPORTS)
+                host->report_count + SPUR_LANE_MAX_REPORTS > SPUR_CURSOR_MAX_REPORTS)
                 space.words_end = space.word;
         }
         previous = first.entrant;
@@ -167,7 +167,7 @@ static void announce(struct spur_cursor *cursor)
     const struct spur_reader *reader = cursor->reader;
     struct spur_lane_host *host = &cursor->host;
     while (cursor->announced < cursor->announcement_count && !must_stop(cursor) &&
-           host->report_count < SPUR_STORE_MAX_REPORTS) {
+           host->report_count < SPUR_CURSOR_MAX_REPORTS) {
         size_t index = cursor->announced++;
         struct spur_report *report = SPUR_ARENA_NEW(host->storage, struct spur_report, 1);
         if (!report) {
@@ -188,27 +188,25 @@ enum spur_read_status spur_cursor_fill(struct spur_cursor *cursor, struct spur_b
                                        const struct spur_batch **batch, struct spur_error *error)
 {
     struct spur_lane_host *host = &cursor->host;
-    size_t event_count = 0;
+    spur_cursor_empty_store(cursor, store);
     host->storage = &store->storage;
     host->reports = store->reports;
     host->report_count = 0;
-    while (!event_count && !host->report_count) {
-        spur_cursor_empty_store(cursor, store);
-        if (host->failed) {
-            *error = host->error;
-            return SPUR_READ_FAILED;
-        }
-        cursor->batch_number++;
-        if (must_stop(cursor))
-            return SPUR_READ_END;
-        if (cursor->announced < cursor->announcement_count)
-            announce(cursor);
-        else if (cursor->merge.nodes[1].key == SPUR_MERGE_DONE)
-            return SPUR_READ_END;
-        else
-            event_count =
-                cursor->is_selective ? merge_selected(cursor, store) : merge_all(cursor, store);
+    cursor->batch_number++;
+    if (host->failed) {
+        *error = host->error;
+        return SPUR_READ_FAILED;
     }
+    bool has_announcements = cursor->announced < cursor->announcement_count;
+    if (must_stop(cursor) || (!has_announcements && cursor->merge.nodes[1].key == SPUR_MERGE_DONE))
+        return SPUR_READ_END;
+
+    size_t event_count = 0;
+    if (has_announcements)
+        announce(cursor);
+    else
+        event_count =
+            cursor->is_selective ? merge_selected(cursor, store) : merge_all(cursor, store);
     store->batch =
         (struct spur_batch){store->events, event_count,
                             (const struct spur_report *const *)store->reports, host->report_count};

@@ -1,10 +1,11 @@
-/* Finding the folders that hold traces. */
-#include "read/opening.h"
+#include "read/find.h"
 
-#include "base/buffer.h"
+#include "base/map.h"
+#include "ctf/metadata.h"
 
 #include <dirent.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -83,10 +84,11 @@ static bool add_folder(struct search *search)
 {
     struct spur_found_folders *found = search->found;
     const char *path = spur_arena_copy(search->arena, search->path.bytes, search->path.size);
-    if (!path || !SPUR_ARRAY_RESERVE(found->items, found->capacity, found->count + 1))
+    const char *metadata = path ? spur_arena_format(search->arena, "%s/metadata", path) : NULL;
+    if (!metadata || !SPUR_ARRAY_RESERVE(found->items, found->capacity, found->count + 1))
         return spur_error_no_memory(search->error);
     found->items[found->count++] = (struct spur_found_folder){
-        search->path.size ? path : "/",
+        search->path.size ? path : "/", metadata,
         search->path.size > search->root_size ? path + search->root_size + 1 : NULL};
     return true;
 }
@@ -150,8 +152,8 @@ static bool set_root(struct search *search, const char *path, struct stat *statu
     return true;
 }
 
-bool spur_find_folders(struct spur_found_folders *found, struct spur_map *seen, const char *path,
-                       struct spur_arena *arena, struct spur_error *error)
+static bool search_path(struct spur_found_folders *found, struct spur_map *seen, const char *path,
+                        struct spur_arena *arena, struct spur_error *error)
 {
     struct search search = {found, seen, arena, error};
     struct stat status;
@@ -161,4 +163,30 @@ bool spur_find_folders(struct spur_found_folders *found, struct spur_map *seen, 
     return searched &&
            (search.folder_count ||
             spur_error_set(error, "no trace in %s: no folder there has a metadata file", path));
+}
+
+bool spur_find_folders(struct spur_found_folders *found, const char *const *paths,
+                       size_t path_count, struct spur_arena *arena, struct spur_error *error)
+{
+    struct spur_map seen = {0};
+    bool going = path_count || spur_error_set(error, "no trace was named");
+    for (size_t i = 0; going && i < path_count; i++)
+        going = search_path(found, &seen, paths[i], arena, error);
+    spur_map_release(&seen);
+    return going;
+}
+
+bool spur_find_metadata_text(const char *const *paths, size_t path_count, struct spur_buffer *text,
+                             struct spur_error *error)
+{
+    struct spur_arena arena = {0};
+    struct spur_found_folders found = {0};
+    bool going = spur_find_folders(&found, paths, path_count, &arena, error);
+    for (size_t i = 0; going && i < found.count; i++) {
+        going = spur_metadata_load_text(found.items[i].metadata, text, error);
+        spur_buffer_append_text(text, "\n");
+    }
+    free(found.items);
+    spur_arena_release(&arena);
+    return going && (!text->failed || spur_error_no_memory(error));
 }

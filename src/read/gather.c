@@ -13,6 +13,7 @@ struct gathering {
     struct spur_reader *reader;
     struct spur_trace *trace;
     struct spur_error *error;
+    size_t first_finding;
     const char *folder;
     struct spur_map streams; /* by class, id and, if files cannot be joined, file */
     uint64_t unnumbered_count;
@@ -35,15 +36,15 @@ static bool add_damage(struct gathering *gathering, const char *path, uint64_t o
            spur_error_no_memory(gathering->error);
 }
 
-static bool add_stray_notice(struct gathering *gathering, const char *path)
+static bool add_notice(struct gathering *gathering, const char *path, const char *text)
 {
     struct spur_error line;
-    spur_error_set(&line, "%s: skipped, as it is not a stream of this trace", path);
+    spur_error_set(&line, "%s: %s", path, text);
     struct spur_report *report = add_finding(gathering);
     const char *message = spur_arena_format(&gathering->reader->arena, "%s", line.message);
     if (!report || !message)
         return spur_error_no_memory(gathering->error);
-    *report = (struct spur_report){.kind = SPUR_REPORT_NOTICE, .message = message};
+    *report = (struct spur_report){.kind = SPUR_REPORT_NOTICE, .message = message, .path = path};
     return true;
 }
 
@@ -134,7 +135,9 @@ static bool add_packets(struct gathering *gathering, const struct spur_packet_so
     if (outcome.state == SPUR_INDEX_ABSENT && source->size_bytes) {
         enum spur_stray stray = spur_judge_stray(source, list->origin_count);
         if (stray != SPUR_STRAY_NO)
-            return stray == SPUR_STRAY_TEXT || add_stray_notice(gathering, source->path);
+            return stray == SPUR_STRAY_TEXT ||
+                   add_notice(gathering, source->path,
+                              "skipped, as it is not a stream of this trace");
     }
     if (!report_index(gathering, list, index_path, &outcome))
         return false;
@@ -182,15 +185,51 @@ static bool add_file(void *context, const char *name)
     return added;
 }
 
+/* Starts afresh each time. If it finds streams, it adds the notice, which may be NULL. */
+static bool gather(struct gathering *gathering, const char *notice)
+{
+    struct spur_trace *trace = gathering->trace;
+    gathering->reader->finding_count = gathering->first_finding;
+    trace->file_count = 0;
+    for (size_t i = 0; i < trace->folder_count; i++) {
+        gathering->folder = trace->folders[i];
+        if (!spur_each_name(gathering->folder, add_file, gathering, gathering->error))
+            return false;
+    }
+    return !notice || !gathering->streams.entries || add_notice(gathering, trace->path, notice);
+}
+
+/*
+ * A packet with the wrong mark is foreign or damaged. But when no packet has the right one, the
+ * metadata is more likely at fault, and there are such traces that other readers accept.
+ */
+static bool gather_leniently(struct gathering *gathering)
+{
+    struct spur_plan *plan = gathering->trace->plan;
+    if (plan->checks_uuid) {
+        plan->checks_uuid = false;
+        if (!gather(gathering, "the packets' UUID is not that of the metadata"))
+            return false;
+        if (gathering->streams.entries)
+            return true;
+        plan->checks_uuid = true;
+    }
+    spur_plan_swap_magic(plan);
+    if (!gather(gathering, "the packets' magic number is not in the metadata's byte order"))
+        return false;
+    if (gathering->streams.entries)
+        return true;
+    spur_plan_swap_magic(plan);
+    return gather(gathering, NULL);
+}
+
 bool spur_gather_streams(struct spur_reader *reader, struct spur_trace *trace,
                          struct spur_error *error)
 {
-    struct gathering gathering = {reader, trace, error};
-    bool going = true;
-    for (size_t i = 0; going && i < trace->folder_count; i++) {
-        gathering.folder = trace->folders[i];
-        going = spur_each_name(gathering.folder, add_file, &gathering, error);
-    }
+    struct gathering gathering = {reader, trace, error, reader->finding_count};
+    bool gathered = gather(&gathering, NULL);
+    if (gathered && !gathering.streams.entries && reader->finding_count > gathering.first_finding)
+        gathered = gather_leniently(&gathering);
     spur_map_release(&gathering.streams);
-    return going;
+    return gathered;
 }

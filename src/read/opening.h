@@ -1,26 +1,8 @@
 /* The stages of opening a reader. Private to it. */
 #pragma once
 
+#include "read/find.h"
 #include "read/reader.h"
-
-/* A folder that has a metadata file. */
-struct spur_found_folder {
-    const char *path;     /* absolute */
-    const char *relative; /* to the path given; NULL when it is that path */
-};
-
-struct spur_found_folders {
-    struct spur_found_folder *items;
-    size_t count, capacity;
-};
-
-/* Adds the trace folders in and below a path. `seen` keeps any from being added twice. */
-bool spur_find_folders(struct spur_found_folders *found, struct spur_map *seen, const char *path,
-                       struct spur_arena *arena, struct spur_error *error);
-
-/* Calls `visit` with each name in a folder that is not hidden, in byte order. */
-bool spur_each_name(const char *folder, bool (*visit)(void *context, const char *name),
-                    void *context, struct spur_error *error);
 
 /* Lists a trace's files and packets, and adds its streams to the reader. */
 bool spur_gather_streams(struct spur_reader *reader, struct spur_trace *trace,

@@ -72,10 +72,7 @@ static struct spur_trace *trace_for(struct opening *opening,
 
 static bool add_folder(struct opening *opening, const struct spur_found_folder *folder)
 {
-    const char *path = spur_arena_format(&opening->reader->arena, "%s/metadata", folder->path);
-    if (!path)
-        return spur_error_no_memory(opening->error);
-    struct spur_trace_class *trace_class = spur_metadata_load(path, opening->error);
+    struct spur_trace_class *trace_class = spur_metadata_load(folder->metadata, opening->error);
     if (!trace_class)
         return false;
     struct spur_trace *trace = trace_for(opening, trace_class);
@@ -101,13 +98,10 @@ static bool add_folder(struct opening *opening, const struct spur_found_folder *
 static bool add_folders(struct opening *opening, const char *const *paths, size_t path_count)
 {
     struct spur_found_folders found = {0};
-    struct spur_map seen = {0};
-    bool going = path_count || spur_error_set(opening->error, "no trace was named");
-    for (size_t i = 0; going && i < path_count; i++)
-        going = spur_find_folders(&found, &seen, paths[i], &opening->reader->arena, opening->error);
+    bool going =
+        spur_find_folders(&found, paths, path_count, &opening->reader->arena, opening->error);
     for (size_t i = 0; going && i < found.count; i++)
         going = add_folder(opening, &found.items[i]);
-    spur_map_release(&seen);
     free(found.items);
     return going;
 }
