@@ -1,6 +1,10 @@
 add_executable(spur
   main.c
-  messages.c)
+  messages.c
+  print.c
+  print_options.c
+  reading.c)
 target_link_libraries(spur PRIVATE
-  spur_base)
+  spur_base
+  spur_export)
 install(TARGETS spur)

@@ -8,6 +8,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"print", spur_print_command, "print the events of traces"},
     {NULL, NULL, NULL},
 };
 

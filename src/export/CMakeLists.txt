@@ -4,4 +4,11 @@ spur_room(export SOURCES
   debug_info.c
   debug_info/binary.c
   debug_info/dwarf.c
-  USES spur_base PkgConfig::LIBDW)
+  output.c
+  text.c
+  text/heading.c
+  text/labels.c
+  text/printer.c
+  text/script.c
+  text/style.c
+  USES spur_read Threads::Threads PkgConfig::LIBDW)

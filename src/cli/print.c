@@ -1,0 +1,129 @@
+#include "cli/commands.h"
+#include "cli/print_options.h"
+
+#include "base/file.h"
+
+#include "read/find.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int fail(const struct spur_error *error)
+{
+    spur_cli_say("%s", error->message);
+    return SPUR_EXIT_FAILED;
+}
+
+static void report(void *context, const struct spur_report *report)
+{
+    struct spur_print_options *options = context;
+    bool is_loss =
+        report->kind == SPUR_REPORT_LOST_EVENTS || report->kind == SPUR_REPORT_LOST_PACKETS;
+    if (is_loss && options->format == SPUR_PRINT_DUMMY)
+        return;
+    struct spur_text_options style = options->text;
+    style.color = options->warning_color;
+    char *line = is_loss ? spur_text_describe_loss(&style, report) : NULL;
+    if (line)
+        fprintf(stderr, "%s\n", line);
+    else
+        spur_cli_reading_report(&options->reading, report);
+    free(line);
+}
+
+/* `formatter` may be NULL. */
+static int write_events(struct spur_print_options *options, const struct spur_formatter *formatter,
+                        int descriptor)
+{
+    struct spur_output_job job = {options->reading.cursor,         formatter, descriptor,
+                                  (unsigned)options->thread_count, report,    options};
+    struct spur_error error;
+    return spur_output_run(&job, &error) == SPUR_OUTPUT_FAILED ? fail(&error) : SPUR_EXIT_DONE;
+}
+
+static int write_text(struct spur_print_options *options, int descriptor)
+{
+    const struct spur_reader *reader = options->reading.reader;
+    struct spur_formatter formatter;
+    struct spur_error error;
+    if ((options->counts_from_start &&
+         !spur_moment_of_first_event(reader, &options->text.zero_ns, &error)) ||
+        !spur_text_create(&formatter, reader, &options->text, &error))
+        return fail(&error);
+    int status = write_events(options, &formatter, descriptor);
+    if (spur_text_met_negative_time(&formatter))
+        fputs("[warning] Fallback to [sec.ns] to print negative time value. Use --clock-seconds.\n",
+              stderr);
+    spur_text_destroy(&formatter);
+    return status;
+}
+
+static int write_bytes(const struct spur_buffer *text, int descriptor)
+{
+    struct spur_error error;
+    if (spur_write_all(descriptor, text->bytes, text->size) || errno == EPIPE)
+        return SPUR_EXIT_DONE;
+    spur_error_from_errno(&error, "cannot write the output");
+    return fail(&error);
+}
+
+static int write_output(struct spur_print_options *options, const struct spur_buffer *metadata,
+                        int descriptor)
+{
+    switch (options->format) {
+    case SPUR_PRINT_METADATA:
+        return write_bytes(metadata, descriptor);
+    case SPUR_PRINT_DUMMY:
+        return write_events(options, NULL, descriptor);
+    default:
+        return write_text(options, descriptor);
+    }
+}
+
+static int write_where_asked(struct spur_print_options *options, const struct spur_buffer *metadata)
+{
+    const char *path = options->output_path;
+    if (!path)
+        return write_output(options, metadata, STDOUT_FILENO);
+    struct spur_error error;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int status = descriptor < 0 ? SPUR_EXIT_DONE : write_output(options, metadata, descriptor);
+    if ((descriptor >= 0 && close(descriptor) == 0) || status)
+        return status;
+    spur_error_from_errno(&error, "cannot write %s", path);
+    return fail(&error);
+}
+
+/* The input is opened first, so that a mistake there does not cost the file given to -w. */
+static int print(struct spur_print_options *options, int argc, char **argv)
+{
+    struct spur_buffer metadata = {0};
+    struct spur_error error;
+    int status = SPUR_EXIT_DONE;
+    if (options->format != SPUR_PRINT_METADATA || optind == argc) {
+        status = spur_cli_reading_open(&options->reading, argc, argv);
+        status = status ? status : spur_cli_reading_select(&options->reading);
+    } else if (!spur_find_metadata_text((const char *const *)argv + optind, argc - optind,
+                                        &metadata, &error)) {
+        status = fail(&error);
+    }
+    status = status ? status : write_where_asked(options, &metadata);
+    spur_buffer_release(&metadata);
+    return status;
+}
+
+int spur_print_command(int argc, char **argv)
+{
+    struct spur_print_options options;
+    int status = spur_print_options_parse(&options, argc, argv);
+    signal(SIGPIPE, SIG_IGN);
+    if (!status && options.wants_help)
+        spur_print_help();
+    else if (!status)
+        status = print(&options, argc, argv);
+    return spur_cli_reading_close(&options.reading, status);
+}

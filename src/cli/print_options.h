@@ -1,0 +1,29 @@
+/* What `spur print` was asked for. */
+#pragma once
+
+#include "cli/reading.h"
+#include "export/text.h"
+
+enum spur_print_format {
+    SPUR_PRINT_TEXT,
+    SPUR_PRINT_DUMMY,
+    SPUR_PRINT_METADATA,
+};
+
+struct spur_print_options {
+    struct spur_cli_reading reading;
+    bool wants_help;
+    enum spur_print_format format;
+    const char *output_path; /* NULL for standard output */
+    int64_t thread_count;
+
+    struct spur_text_options text;
+    bool counts_from_start;
+    enum spur_text_color warning_color;
+    struct spur_debug_info_options debug_info;
+};
+
+/* Returns an exit status. The caller closes `reading` whatever it is. */
+int spur_print_options_parse(struct spur_print_options *options, int argc, char **argv);
+
+void spur_print_help(void);

@@ -1,0 +1,141 @@
+/* The text formatter: what passes from one batch to the next. */
+#include "export/text/printer.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+/* Reads the events that say what each process has mapped, when the output leaves them out. */
+struct scout {
+    struct spur_cursor *cursor; /* NULL when there is no need, or no more */
+    const struct spur_batch *batch;
+    size_t next;
+};
+
+struct text {
+    const struct spur_reader *reader;
+    struct spur_text_options options;
+    struct spur_line_before last_line;
+    bool may_be_negative, met_negative;
+    struct spur_debug_info *resolver;
+    struct scout scout;
+};
+
+static bool catch_up(struct text *text, int64_t time_ns)
+{
+    struct scout *scout = &text->scout;
+    while (scout->cursor) {
+        if (scout->batch && scout->next < scout->batch->event_count) {
+            const struct spur_event *event = scout->batch->events[scout->next];
+            struct spur_code_place place;
+            if (event->time_ns >= time_ns)
+                break;
+            if (!spur_debug_info_resolve(text->resolver, event, &place))
+                return false;
+            scout->next++;
+            continue;
+        }
+        struct spur_error error;
+        enum spur_read_status status = spur_cursor_next(scout->cursor, &scout->batch, &error);
+        scout->next = 0;
+        if (status == SPUR_READ_FAILED)
+            return false;
+        if (status == SPUR_READ_END) {
+            spur_cursor_close(scout->cursor);
+            scout->cursor = NULL;
+        }
+    }
+    return true;
+}
+
+static bool find_places(struct text *text, struct spur_printer *printer,
+                        const struct spur_batch *batch)
+{
+    if (!SPUR_ARRAY_RESERVE(printer->places, printer->place_capacity, batch->event_count))
+        return false;
+    for (size_t i = 0; i < batch->event_count; i++)
+        if (!catch_up(text, batch->events[i]->time_ns) ||
+            !spur_debug_info_resolve(text->resolver, batch->events[i], &printer->places[i]))
+            return false;
+    return true;
+}
+
+static bool prepare(void *shared, void *state, const struct spur_batch *batch)
+{
+    struct text *text = shared;
+    struct spur_printer *printer = state;
+    printer->before = text->last_line;
+    for (size_t i = batch->event_count; i-- > 0;) {
+        const struct spur_event *event = batch->events[i];
+        if (!spur_event_has_time(event))
+            continue;
+        bool in_cycles = text->options.time == SPUR_TEXT_TIME_CYCLES;
+        text->last_line =
+            (struct spur_line_before){true, in_cycles ? event->cycles : (uint64_t)event->time_ns};
+        break;
+    }
+
+    printer->first_negative = NULL;
+    for (size_t i = 0; text->may_be_negative && !text->met_negative && i < batch->event_count; i++)
+        if ((text->met_negative = batch->events[i]->time_ns < 0))
+            printer->first_negative = batch->events[i];
+    return !text->resolver || find_places(text, printer, batch);
+}
+
+static void *create_printer(void *shared)
+{
+    const struct text *text = shared;
+    return spur_printer_create(&text->options, text->reader->type_count);
+}
+
+static void destroy_printer(void *state)
+{
+    spur_printer_destroy(state);
+}
+
+static bool format(void *state, const struct spur_batch *batch, size_t first, size_t end,
+                   struct spur_output *output)
+{
+    return spur_printer_format(state, batch, first, end, output);
+}
+
+static bool start_debug_info(struct text *text, struct spur_error *error)
+{
+    text->resolver = spur_debug_info_create(text->reader, text->options.debug_info);
+    if (!text->resolver)
+        return spur_error_no_memory(error);
+    struct spur_cursor_options options = {sizeof options, .patterns = spur_debug_info_patterns,
+                                          .pattern_count = SPUR_DEBUG_INFO_PATTERN_COUNT};
+    return !text->options.misses_events ||
+           (text->scout.cursor = spur_cursor_open(text->reader, &options, error));
+}
+
+bool spur_text_create(struct spur_formatter *formatter, const struct spur_reader *reader,
+                      const struct spur_text_options *options, struct spur_error *error)
+{
+    struct text *text = calloc(1, sizeof *text);
+    if (!text)
+        return spur_error_no_memory(error);
+    *text = (struct text){reader, *options};
+    *formatter = (struct spur_formatter){text, create_printer, destroy_printer, prepare, format};
+    tzset();
+    for (size_t i = 0; options->time <= SPUR_TEXT_TIME_DATE && i < reader->stream_count; i++)
+        text->may_be_negative |= reader->streams[i]->plan->clock.offset_ns < 0;
+    if (!options->debug_info || start_debug_info(text, error))
+        return true;
+    spur_text_destroy(formatter);
+    return false;
+}
+
+void spur_text_destroy(struct spur_formatter *formatter)
+{
+    struct text *text = formatter->shared;
+    spur_cursor_close(text->scout.cursor);
+    spur_debug_info_destroy(text->resolver);
+    free(text);
+    *formatter = (struct spur_formatter){0};
+}
+
+bool spur_text_met_negative_time(const struct spur_formatter *formatter)
+{
+    return ((const struct text *)formatter->shared)->met_negative;
+}
