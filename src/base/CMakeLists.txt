@@ -1,3 +1,5 @@
+find_library(UNISTRING unistring REQUIRED)
+
 spur_room(base SOURCES
   arena.c
   buffer.c
@@ -5,4 +7,6 @@ spur_room(base SOURCES
   error.c
   file.c
   map.c
-  read_at.c)
+  read_at.c
+  text.c
+  USES ${UNISTRING})

@@ -7,7 +7,11 @@ spur_room(ctf SOURCES
   ctf2/field_classes.c
   ctf2/fragments.c
   ctf2/json.c
+  ctf2/names.c
   ctf2/properties.c
+  generate/ctf2.c
+  generate/generator.c
+  generate/tsdl.c
   decode.c
   field.c
   header_shape.c

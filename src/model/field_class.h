@@ -131,6 +131,7 @@ struct spur_field_class {
 
     /* Dynamic extent, optionals and variants */
     struct spur_location location;
+    bool selector_is_signed;
 };
 
 bool spur_range_set_contains(const struct spur_range_set *set, uint64_t value, bool is_signed);

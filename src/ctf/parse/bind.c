@@ -166,7 +166,8 @@ static bool bind_selector(struct spur_binder *binder, const struct spur_draft *d
     bool fits = spur_binder_reads_tsdl(binder)
                     ? match_labels(binder, draft, &targets, bound, options)
                     : check_selector(binder, draft, kind);
-    return fits && check_overlap(binder, draft, bound, kind == SPUR_FIELD_SIGNED);
+    bound->selector_is_signed = kind == SPUR_FIELD_SIGNED;
+    return fits && check_overlap(binder, draft, bound, bound->selector_is_signed);
 }
 
 static const struct spur_field_class *bind_field(struct spur_binder *binder,
