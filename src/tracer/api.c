@@ -1,0 +1,112 @@
+/* The library's entry points, apart from those on the path of an event. */
+#include "tracer/table.h"
+#include "tracer/writer.h"
+
+
+#include <spur/trace/dynamic.h>
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+static void register_with_recorder(struct spur_tracepoint *tracepoints, size_t count)
+{
+    struct spur_table table = {0};
+    uint32_t *places = calloc(2 * count, sizeof *places);
+    for (size_t i = 0; places && i < count; i++)
+        places[i] = spur_table_add(&table, &tracepoints[i]);
+
+    if (!places || table.failed) {
+        spur_link_turn_off("cannot describe its events", ENOMEM);
+    } else if (spur_link_register(table.bytes, table.size, places + count, table.event_count)) {
+        const uint32_t *offsets = places + count;
+        for (size_t i = 0; i < count; i++)
+            /* Release: a thread that sees this, by its address dependency, sees the link too. */
+            if (offsets[places[i]])
+                __atomic_store_n(&tracepoints[i].enable, (const uint32_t *)((const char *)spur_link_directory + offsets[places[i]]), __ATOMIC_RELEASE);
+    }
+    free(places);
+    spur_table_release(&table);
+}
+
+static void register_tracepoints(struct spur_tracepoint *tracepoints, size_t count)
+{
+    int saved_errno = errno;
+    if (count && spur_link_open())
+        register_with_recorder(tracepoints, count);
+    errno = saved_errno;
+}
+
+/* The dynamic loader runs these one at a time. */
+void spur__module_load(struct spur__module *module)
+{
+    if (module->users++ == 0 && module->first)
+        register_tracepoints(module->first, module->end - module->first);
+}
+
+/* The tracer keeps no pointer into a module, so one may go at any time. */
+void spur__module_unload(struct spur__module *module)
+{
+    module->users--;
+}
+
+struct spur_tracepoint *spur_tracepoint_define(const char *name, enum spur_level level, unsigned flags, const struct spur_schema_field *fields, uint32_t field_count)
+{
+    static const uint32_t off = 0;
+    struct spur_tracepoint *tracepoint = aligned_alloc(alignof(struct spur_tracepoint), sizeof *tracepoint);
+    if (!tracepoint)
+        return NULL;
+    /* Out of range stays out of range, for the recorder to refuse. */
+    *tracepoint = (struct spur_tracepoint){&off, name, fields, field_count, (unsigned)level > UINT8_MAX ? UINT8_MAX : level, flags > UINT8_MAX ? UINT8_MAX : flags};
+    register_tracepoints(tracepoint, 1);
+    return tracepoint;
+}
+
+void spur_tracepoint_destroy(struct spur_tracepoint *tracepoint)
+{
+    free(tracepoint);
+}
+
+bool spur_tracepoint_is_enabled(const struct spur_tracepoint *tracepoint)
+{
+    return tracepoint && __atomic_load_n(tracepoint->enable, __ATOMIC_RELAXED);
+}
+
+void spur_tracepoint_emit(const struct spur_tracepoint *tracepoint, const void *values)
+{
+    if (tracepoint)
+        spur__emit(tracepoint, values, NULL);
+}
+
+void spur__log(const struct spur_tracepoint *tracepoint, const char *file, uint32_t line, const char *format, ...)
+{
+    int saved_errno = errno;
+    char brief[512] = "", *whole = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(brief, sizeof brief, format, arguments);
+    va_end(arguments);
+    if (length >= (int)sizeof brief) {
+        errno = saved_errno; /* for %m */
+        va_start(arguments, format);
+        if (vasprintf(&whole, format, arguments) < 0)
+            whole = NULL;
+        va_end(arguments);
+    }
+
+    const struct spur__log_values values = {file, whole ? whole : length < 0 ? format : brief, line, tracepoint->level};
+    spur__emit(tracepoint, &values, NULL);
+    free(whole);
+    errno = saved_errno;
+}
+
+void spur__rename_thread(const char *name)
+{
+    int saved_errno = errno;
+    if (name)
+        prctl(PR_SET_NAME, name);
+    spur_writers_close_chunks();
+    errno = saved_errno;
+}

@@ -1,0 +1,18 @@
+/* Flattens tracepoints and the types they use into a registration; see wire/messages.h. */
+#pragma once
+
+#include <spur/trace/runtime.h>
+
+/* Zeroed before use. After any failure to allocate, `failed` stays set. */
+struct spur_table {
+    unsigned char *bytes;
+    size_t size, capacity;
+    uint32_t type_count, event_count;
+    struct spur_table_slot *slots; /* finds a schema by its address, and a record by its bytes */
+    size_t slot_count, slots_used;
+    bool failed;
+};
+
+/* Returns the event's place among the table's events. Equal events share one. */
+uint32_t spur_table_add(struct spur_table *table, const struct spur_tracepoint *tracepoint);
+void spur_table_release(struct spur_table *table);

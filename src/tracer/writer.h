@@ -1,0 +1,78 @@
+/*
+ * Writers: what a thread fills chunks with. A thread has one per channel, and gets another when
+ * a signal handler finds it in the middle of an event. Everything here is async-signal-safe.
+ */
+#pragma once
+
+#include "tracer/link.h"
+#include "wire/clock.h"
+
+/* Private to the process. All zeros, as fork() leaves it, means "none". */
+struct spur_writer {
+    alignas(64) struct spur_lane *lane;
+    struct spur_chunk *chunk; /* only while lane->open is set */
+
+    /* Up to `anchor_reach` ticks after the anchor, time is a multiplication away. */
+    uint64_t anchor_ticks, anchor_ns, anchor_reach, tick_scale;
+    uint64_t last_ns; /* each event is later than the one before */
+    uint64_t short_headers_end_ns;
+
+    struct spur_attachment *attachment;
+    struct spur_writer *sibling; /* a ring of the thread's writers */
+    uint64_t last_chosen;
+    uint32_t next_sequence;
+    enum spur_channel channel;
+    int32_t tid;
+};
+
+/* The writer that the fast path tries. Never NULL, and never one for state. */
+extern _Thread_local struct spur_writer *spur_current_writer __attribute__((tls_model("initial-exec")));
+
+/* Arranges for writers to be given back when their thread ends. Returns 0 or an errno value. */
+int spur_writers_prepare(void);
+
+/* A writer that the calling code has to itself. The copies stay good if a handler forks. */
+struct spur_hold {
+    struct spur_writer *writer;
+    struct spur_lane *lane;
+    struct spur_attachment *attachment;
+    bool interrupts_another; /* one of the thread's other writers is in the middle of an event */
+};
+
+/* False when the process has no pool or no free lane. */
+bool spur_writer_hold(struct spur_hold *hold, enum spur_channel channel);
+
+static inline void spur_lane_enter(struct spur_lane *lane)
+{
+    atomic_store_explicit(&lane->busy, 1, memory_order_relaxed);
+    /* Orders this against signal handlers; the recorder's membarrier() makes it a full fence. */
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline void spur_lane_leave(struct spur_lane *lane)
+{
+    /* Release: pairs with the recorder's acquire of `busy` before it takes the chunk away. */
+    atomic_store_explicit(&lane->busy, 0, memory_order_release);
+}
+
+static inline void spur_lane_close_chunk(struct spur_lane *lane)
+{
+    /* Release: pairs with the recorder's acquire of `open`, after which it reads the chunk. */
+    atomic_store_explicit(&lane->open, 0, memory_order_release);
+}
+
+/* Anchors differ by a few nanoseconds, which must not reorder the events of one thread. */
+static inline void spur_writer_catch_up(struct spur_writer *writer, uint64_t ns)
+{
+    if (writer->last_ns < ns)
+        writer->last_ns = ns;
+}
+
+/* The time for the writer's next event, the slow way. It renews the anchor when that is due. */
+uint64_t spur_writer_next_time(struct spur_writer *writer);
+
+/* Ends the calling thread's open chunks, so that the next ones carry its new name. */
+void spur_writers_close_chunks(void);
+
+/* The calling thread's id, with no system call once it has a writer. */
+int32_t spur_thread_id(void);

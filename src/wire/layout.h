@@ -1,0 +1,207 @@
+/*
+ * The memory that a recorder shares with traced processes. docs/architecture.md tells the story.
+ *
+ * The directory is one per recording, and processes can only read it. A pool is one per process;
+ * the recorder trusts nothing in it. Every field has a fixed width and place, so that 32-bit and
+ * 64-bit processes agree. Any change here needs a new SPUR_WIRE_VERSION.
+ */
+#pragma once
+
+#include <assert.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum spur_on_full {
+    SPUR_ON_FULL_BLOCK,
+    SPUR_ON_FULL_DROP,
+    SPUR_ON_FULL_OVERWRITE,
+};
+
+/* A channel is a stream class. */
+enum spur_channel {
+    SPUR_CHANNEL_EVENTS,
+    SPUR_CHANNEL_STATE,
+    SPUR_CHANNEL_COUNT,
+};
+
+/* The start of the directory. Switches and filters follow, found by their offsets. */
+struct spur_directory {
+    /* A robust futex: the recorder's thread id, until it ends or the kernel marks it dead. */
+    alignas(64) _Atomic uint32_t recorder;
+    /* FUTEX_WAKE on it calls the recorder, and needs no write access. */
+    _Atomic uint32_t bell;
+    /* Nanoseconds per cycle counter tick, times 2^32. Zero means: use clock_gettime(). */
+    _Atomic uint64_t tick_scale;
+    uint32_t on_full;
+};
+
+/* One per event class. A tracepoint's `enable` points at it. */
+struct spur_switch {
+    _Atomic uint32_t word; /* zero while off; else the flags below and the event id */
+    uint32_t filter_offset;
+};
+#define SPUR_SWITCH_ID_MASK 0xffffu
+#define SPUR_SWITCH_ON (1u << 16)
+#define SPUR_SWITCH_STATE (1u << 17)
+#define SPUR_SWITCH_FILTERED (1u << 18)
+
+/* A filter bound to one event class. */
+struct spur_bound_filter {
+    uint32_t program_offset; /* in the directory; all events share the program */
+    uint32_t operand_count;
+    uint32_t first_step[]; /* per operand: offset in the directory of its spur_filter_hop list */
+};
+
+/* One step from an event's arguments towards an operand's value. */
+struct spur_filter_hop {
+    uint32_t action, index;
+};
+
+enum spur_filter_action {
+    SPUR_HOP_FIELD,   /* go to field `index` of the event, struct or variant */
+    SPUR_HOP_ELEMENT, /* go to element `index` of the array or sequence */
+    SPUR_HOP_VALUE,   /* this and the rest end the list */
+    SPUR_HOP_COUNT,
+    SPUR_HOP_PID,
+    SPUR_HOP_TID,
+    SPUR_HOP_THREAD_NAME,
+    SPUR_HOP_CPU,
+};
+
+/* An event starts with a u16 id and the low 32 bits of its time, or with the long form. */
+#define SPUR_SHORT_HEADER_SIZE 6
+#define SPUR_LONG_HEADER_SIZE 14 /* u16 SPUR_LONG_HEADER_ID, u32 id, u64 time */
+#define SPUR_LONG_HEADER_ID 0xffffu
+#define SPUR_THREAD_NAME_SIZE 16
+
+/*
+ * The start of a pool. Free chunks form a stack, linked through the pool's link table. Writers
+ * only pop, so the recorder can tell from the count alone which chunks they took, and in what
+ * order.
+ */
+struct spur_pool_header {
+    alignas(64) _Atomic uint64_t free; /* see spur_free_stack_pack() */
+    _Atomic uint32_t ring_below;       /* ring the bell once fewer chunks than this are free */
+    _Atomic uint32_t wanted;           /* most chunks that a writer has failed to get at once */
+    _Atomic uint32_t refills;          /* a futex: changes when chunks were freed */
+    _Atomic uint32_t waiters;
+    _Atomic uint32_t lanes_used; /* lanes from here on were never touched */
+    uint32_t unused;
+    _Atomic uint64_t lost_without_lane;
+    _Atomic uint64_t oversized; /* how many of all lost events could never have fitted */
+};
+
+#define SPUR_CHUNK_INDEX_BITS 21
+#define SPUR_MAX_CHUNKS (1u << (SPUR_CHUNK_INDEX_BITS - 1))
+
+/* The tag changes with each of the recorder's updates, which defeats ABA. */
+static inline uint64_t spur_free_stack_pack(uint32_t top, uint32_t count, uint32_t tag)
+{
+    const uint32_t mask = (1u << SPUR_CHUNK_INDEX_BITS) - 1;
+    return (top & mask) | (uint64_t)count << SPUR_CHUNK_INDEX_BITS | (uint64_t)tag << 2 * SPUR_CHUNK_INDEX_BITS;
+}
+
+struct spur_free_stack {
+    uint32_t top, count, tag;
+};
+
+static inline struct spur_free_stack spur_free_stack_unpack(uint64_t word)
+{
+    const uint32_t mask = (1u << SPUR_CHUNK_INDEX_BITS) - 1;
+    return (struct spur_free_stack){word & mask, word >> SPUR_CHUNK_INDEX_BITS & mask, word >> 2 * SPUR_CHUNK_INDEX_BITS};
+}
+
+/*
+ * The shared half of a writer, which belongs to one thread at a time.
+ *
+ * A writer sets `busy`, then reads `open`, with no fence between. To take a chunk away, the
+ * recorder clears `open`, forces that fence with membarrier(), then waits to see `busy` clear.
+ */
+struct spur_lane {
+    alignas(64) _Atomic uint32_t busy;
+    _Atomic uint32_t open; /* 1 + the index of the chunk being filled, or 0 */
+    _Atomic uint64_t lost; /* running total */
+    _Atomic int32_t tid;
+};
+
+/* The last bytes of a chunk. Events fill the rest, and the first has a long header. */
+struct spur_chunk {
+    /* The number of events, shifted left by 32, plus the bytes of room that are left. */
+    alignas(64) _Atomic uint64_t committed;
+    _Atomic uint64_t end_ns;   /* no committed event is later */
+    uint64_t lane_address;     /* for the writer's own use */
+    _Atomic uint32_t started;  /* set once the fields below are */
+    uint32_t extent;           /* one large event goes on through the next chunks popped */
+    uint64_t begin_ns;
+    uint64_t lost_before;      /* the lane's total when the chunk was started */
+    uint32_t lane, sequence;   /* the lane's chunks count up from 0 */
+    uint32_t channel;
+    int32_t tid;
+    char thread_name[SPUR_THREAD_NAME_SIZE];
+};
+
+/* A pool is its header, the link table, the lanes and the chunks. */
+struct spur_pool_geometry {
+    uint32_t chunk_size; /* a multiple of the page size */
+    uint32_t chunk_count, lane_count;
+    uint32_t max_extent;
+};
+
+static inline uint64_t spur_round_up(uint64_t value, uint64_t step)
+{
+    return (value + step - 1) / step * step;
+}
+
+static inline uint64_t spur_pool_lanes_offset(const struct spur_pool_geometry *geometry)
+{
+    return spur_round_up(sizeof(struct spur_pool_header) + geometry->chunk_count * sizeof(uint32_t), sizeof(struct spur_lane));
+}
+
+static inline uint64_t spur_pool_chunks_offset(const struct spur_pool_geometry *geometry)
+{
+    return spur_round_up(spur_pool_lanes_offset(geometry) + geometry->lane_count * sizeof(struct spur_lane), geometry->chunk_size);
+}
+
+static inline uint64_t spur_pool_size(const struct spur_pool_geometry *geometry)
+{
+    return spur_pool_chunks_offset(geometry) + (uint64_t)geometry->chunk_count * geometry->chunk_size;
+}
+
+/* A pool as mapped in one process. */
+struct spur_pool_view {
+    struct spur_pool_geometry geometry;
+    struct spur_pool_header *header;
+    _Atomic uint32_t *links; /* per chunk: the one below it in the free stack */
+    struct spur_lane *lanes;
+    unsigned char *chunks;
+    uint32_t chunk_capacity; /* bytes for events */
+};
+
+static inline struct spur_pool_view spur_pool_view_of(void *memory, const struct spur_pool_geometry *geometry)
+{
+    unsigned char *base = memory;
+    return (struct spur_pool_view){
+        .geometry = *geometry,
+        .header = memory,
+        .links = (void *)(base + sizeof(struct spur_pool_header)),
+        .lanes = (void *)(base + spur_pool_lanes_offset(geometry)),
+        .chunks = base + spur_pool_chunks_offset(geometry),
+        .chunk_capacity = geometry->chunk_size - sizeof(struct spur_chunk),
+    };
+}
+
+static inline unsigned char *spur_pool_chunk_data(const struct spur_pool_view *pool, uint32_t index)
+{
+    return pool->chunks + (size_t)index * pool->geometry.chunk_size;
+}
+
+static inline struct spur_chunk *spur_pool_chunk(const struct spur_pool_view *pool, uint32_t index)
+{
+    return (void *)(spur_pool_chunk_data(pool, index) + pool->chunk_capacity);
+}
+
+static_assert(sizeof(struct spur_directory) == 64 && sizeof(struct spur_switch) == 8, "wire layout");
+static_assert(sizeof(struct spur_pool_header) == 64 && sizeof(struct spur_lane) == 64, "wire layout");
+static_assert(sizeof(struct spur_chunk) == 128 && offsetof(struct spur_chunk, thread_name) == 64, "wire layout");
