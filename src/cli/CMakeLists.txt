@@ -1,10 +1,12 @@
 add_executable(spur
   main.c
   messages.c
+  record.c
   print.c
   print_options.c
   reading.c)
 target_link_libraries(spur PRIVATE
   spur_base
+  spur_recorder
   spur_export)
 install(TARGETS spur)

@@ -8,6 +8,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"record", spur_record_command, "run a program and record its events"},
     {"print", spur_print_command, "print the events of traces"},
     {NULL, NULL, NULL},
 };

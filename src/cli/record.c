@@ -1,0 +1,224 @@
+#include "cli/commands.h"
+
+#include "base/buffer.h"
+#include "model/trace_class.h"
+#include "recorder/launch.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+static const char help[] =
+    "Usage: spur record [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+    "\n"
+    "Records the events of a program and its children, and exits as the program did.\n"
+    "\n"
+    "  -o, --output DIR       a new or empty folder (default: spur-trace-DATE-TIME)\n"
+    "  -e, --event PATTERN    only events that match; * is a wildcard; repeat, or use commas\n"
+    "  -x, --exclude PATTERN  not events that match\n"
+    "      --loglevel LEVEL   only events at least this severe, such as WARNING or 4\n"
+    "      --loglevel-only LEVEL\n"
+    "                         only events at exactly this level\n"
+    "      --filter EXPR      only events whose fields pass, in LTTng's filter language\n"
+    "      --format FORMAT    ctf1 (default) or ctf2\n"
+    "      --memory SIZE      cap on all buffers, 256K to 32G (default: 64M)\n"
+    "      --on-full POLICY   block: wait for room (default); drop: lose new events;\n"
+    "                         overwrite: keep only the latest, and write them at the end\n"
+    "      --clock CLOCK      counter: scale the cycle counter (default);\n"
+    "                         monotonic: call clock_gettime(), for strict order across threads\n"
+    "  -h, --help\n"
+    "\n"
+    "Example:\n"
+    "  spur record -o trace -e 'shop:*' --filter 'id > 9 && path == \"/cart*\"' -- ./shop\n";
+
+enum {
+    CONTINUE = -1,
+    OPTION_LOGLEVEL = 256,
+    OPTION_LOGLEVEL_ONLY,
+    OPTION_FILTER,
+    OPTION_FORMAT,
+    OPTION_MEMORY,
+    OPTION_ON_FULL,
+    OPTION_CLOCK,
+};
+
+static const struct option long_options[] = {
+    {"output", required_argument, NULL, 'o'},
+    {"event", required_argument, NULL, 'e'},
+    {"exclude", required_argument, NULL, 'x'},
+    {"loglevel", required_argument, NULL, OPTION_LOGLEVEL},
+    {"loglevel-only", required_argument, NULL, OPTION_LOGLEVEL_ONLY},
+    {"filter", required_argument, NULL, OPTION_FILTER},
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"memory", required_argument, NULL, OPTION_MEMORY},
+    {"on-full", required_argument, NULL, OPTION_ON_FULL},
+    {"clock", required_argument, NULL, OPTION_CLOCK},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+static int bad_value(const char *option, const char *value, const char *expected)
+{
+    return spur_cli_usage_error("record", "%s takes %s, not '%s'", option, expected, value);
+}
+
+/* The word's place in the list, or -1. */
+static int find_word(const char *word, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(word, words[i]) == 0)
+            return (int)i;
+    return -1;
+}
+
+/* Takes LTTng's spellings, with or without their prefixes, and numbers. */
+static int parse_level(const char *text)
+{
+    static const char *const prefixes[] = {"LTTNG_UST_TRACEPOINT_LOGLEVEL_", "TRACE_"};
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (end != text && !*end)
+        return number >= 0 && number < SPUR_LOG_LEVEL_COUNT ? (int)number : -1;
+    for (size_t i = 0; i < SPUR_COUNT_OF(prefixes); i++)
+        if (strncasecmp(text, prefixes[i], strlen(prefixes[i])) == 0)
+            text += strlen(prefixes[i]);
+    int level = find_word(text, spur_log_level_names, SPUR_LOG_LEVEL_COUNT);
+    return level >= 0 ? level : find_word(text, spur_log_level_ctf2_names, SPUR_LOG_LEVEL_COUNT);
+}
+
+/* Units are powers of 1,024, however they are spelt: 64M, 64m, 64MB and 64 MiB are the same. */
+static bool parse_size(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "kKmMgG";
+    char *end;
+    double size = strtod(text, &end);
+    if (end == text)
+        return false;
+    end += strspn(end, " ");
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    if (unit) {
+        size *= (double)(1 << 10 * ((unit - units) / 2 + 1));
+        end += end[1] == 'i' ? 2 : 1;
+    }
+    if ((*end && strcasecmp(end, "B") != 0) || !(size >= 0 && size <= (double)SPUR_MOST_MEMORY))
+        return false;
+    *bytes = (uint64_t)size;
+    return true;
+}
+
+static int add_patterns(struct spur_patterns *patterns, const char *option, char *list)
+{
+    size_t before = patterns->count;
+    for (char *rest, *pattern = strtok_r(list, ", ", &rest); pattern; pattern = strtok_r(NULL, ", ", &rest)) {
+        if (!SPUR_ARRAY_RESERVE(patterns->items, patterns->capacity, patterns->count + 1)) {
+            spur_cli_say("out of memory");
+            return SPUR_EXIT_FAILED;
+        }
+        patterns->items[patterns->count++] = pattern;
+    }
+    return patterns->count > before ? CONTINUE : bad_value(option, list, "a pattern");
+}
+
+static int set_filter(struct spur_recording_options *options, const char *text)
+{
+    struct spur_error error;
+    if (options->filter)
+        return spur_cli_usage_error("record", "--filter is given twice; join them with && or ||");
+    options->filter = spur_filter_parse(text, &error);
+    return options->filter ? CONTINUE : spur_cli_usage_error("record", "%s", error.message);
+}
+
+static int apply_option(struct spur_recording_options *options, int option, char **argv)
+{
+    static const char *const formats[] = {"ctf1", "ctf2"}, *const clocks[] = {"monotonic", "counter"};
+    static const char *const policies[] = {"block", "drop", "overwrite"};
+    int choice;
+    switch (option) {
+    case 'o':
+        options->output = optarg;
+        return *optarg ? CONTINUE : bad_value("-o", optarg, "a folder");
+    case 'e':
+        return add_patterns(&options->events, "-e", optarg);
+    case 'x':
+        return add_patterns(&options->exclusions, "-x", optarg);
+    case OPTION_LOGLEVEL:
+    case OPTION_LOGLEVEL_ONLY:
+        options->least_severe_level = choice = parse_level(optarg);
+        options->most_severe_level = option == OPTION_LOGLEVEL ? 0 : choice;
+        return choice >= 0 ? CONTINUE : bad_value("--loglevel", optarg, "EMERG, ALERT, CRIT, ERR, WARNING, NOTICE, INFO, DEBUG_*, DEBUG or 0 to 14");
+    case OPTION_FILTER:
+        return set_filter(options, optarg);
+    case OPTION_FORMAT:
+        options->ctf_version = 1 + find_word(optarg, formats, SPUR_COUNT_OF(formats));
+        return options->ctf_version ? CONTINUE : bad_value("--format", optarg, "ctf1 or ctf2");
+    case OPTION_MEMORY:
+        return parse_size(optarg, &options->memory_bytes) ? CONTINUE : bad_value("--memory", optarg, "a size up to 32G, such as 64M");
+    case OPTION_ON_FULL:
+        options->on_full = choice = find_word(optarg, policies, SPUR_COUNT_OF(policies));
+        return choice >= 0 ? CONTINUE : bad_value("--on-full", optarg, "block, drop or overwrite");
+    case OPTION_CLOCK:
+        choice = find_word(optarg, clocks, SPUR_COUNT_OF(clocks));
+        options->use_cycle_counter = choice == 1;
+        return choice >= 0 ? CONTINUE : bad_value("--clock", optarg, "counter or monotonic");
+    case 'h':
+        fputs(help, stdout);
+        return SPUR_EXIT_DONE;
+    default:
+        return spur_cli_option_error("record", option, argv);
+    }
+}
+
+/* Dying of the same signal lets a shell see the difference, and stop a loop on Ctrl-C. */
+static int exit_like(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    prctl(PR_SET_DUMPABLE, 0); /* or our core file would replace the program's */
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    return 128 + number;
+}
+
+static int record(const struct spur_recording_options *options, char **command)
+{
+    struct spur_launch_result result;
+    struct spur_error error;
+    if (!*command)
+        return spur_cli_usage_error("record", "name a program to record");
+    if (spur_record_program(options, command, &result, &error))
+        return exit_like(result.wait_status);
+    spur_cli_say("%s", error.message);
+    /* As a shell would. */
+    return result.spawn_errno == ENOENT ? 127 : result.spawn_errno ? 126 : SPUR_EXIT_FAILED;
+}
+
+int spur_record_command(int argc, char **argv)
+{
+    struct spur_recording_options options = {
+        .least_severe_level = SPUR_LOG_LEVEL_COUNT - 1,
+        .ctf_version = 1,
+        .memory_bytes = SPUR_DEFAULT_MEMORY,
+        .use_cycle_counter = true,
+        .say = spur_cli_say,
+    };
+    int status = CONTINUE;
+    for (int option; status == CONTINUE && (option = getopt_long(argc, argv, "+:o:e:x:h", long_options, NULL)) != -1;)
+        status = apply_option(&options, option, argv);
+    if (status == CONTINUE)
+        status = record(&options, argv + optind);
+
+    free(options.events.items);
+    free(options.exclusions.items);
+    spur_filter_destroy((struct spur_filter *)options.filter);
+    return status;
+}

@@ -1,0 +1,29 @@
+/* What a recording is asked to do. Everything here is borrowed for the recording's life. */
+#pragma once
+
+#include "filter/filter.h"
+#include "wire/layout.h"
+
+#define SPUR_DEFAULT_MEMORY (UINT64_C(64) << 20)
+#define SPUR_LEAST_MEMORY (UINT64_C(256) << 10)
+#define SPUR_MOST_MEMORY (UINT64_C(32) << 30)
+
+struct spur_patterns {
+    char **items;
+    size_t count, capacity;
+};
+
+/* The recorder prints nothing itself. It hands over one line at a time, with no line end. */
+typedef void spur_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+struct spur_recording_options {
+    const char *output; /* NULL: a new folder in the current one, named after the time */
+    struct spur_patterns events, exclusions; /* no events means all */
+    int most_severe_level, least_severe_level;
+    const struct spur_filter *filter; /* may be NULL */
+    int ctf_version;
+    uint64_t memory_bytes;
+    enum spur_on_full on_full;
+    bool use_cycle_counter;
+    spur_say *say;
+};

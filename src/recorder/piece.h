@@ -1,0 +1,43 @@
+/* A piece is a packet that has no stream yet: events of one thread, in order. */
+#pragma once
+
+#include "wire/layout.h"
+
+#include <stdbool.h>
+#include <sys/uio.h>
+
+struct spur_piece {
+    enum spur_channel channel;
+    int32_t pid, tid;
+    char thread_name[SPUR_THREAD_NAME_SIZE];
+    uint64_t begin_ns, end_ns; /* they cover its losses too */
+    uint64_t event_count, lost_count;
+    const struct iovec *parts; /* borrowed */
+    size_t part_count, size;
+};
+
+/* A piece that owns its bytes, as one part. */
+struct spur_kept_piece {
+    struct spur_piece piece;
+    struct spur_kept_piece *next;
+    struct iovec part;
+    unsigned char bytes[];
+};
+
+/* First in, first out. A zeroed queue is empty. */
+struct spur_piece_queue {
+    struct spur_kept_piece *first, *last;
+    size_t count;
+    uint64_t memory_bytes;
+};
+
+static inline uint64_t spur_piece_memory(const struct spur_piece *piece)
+{
+    return sizeof(struct spur_kept_piece) + piece->size;
+}
+
+/* Copies the piece. False when out of memory. */
+bool spur_piece_queue_push(struct spur_piece_queue *queue, const struct spur_piece *piece);
+
+/* The caller frees the result. NULL when the queue is empty. */
+struct spur_kept_piece *spur_piece_queue_pop(struct spur_piece_queue *queue);

@@ -1,0 +1,228 @@
+#include "recorder/pool.h"
+
+#include "recorder/shared_memory.h"
+#include "wire/futex.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    /* Large enough to make a wake-up cheap per event, and small enough to stay in the cache. */
+    BYTES_PER_RING = 1 << 20,
+    WRITER_BYTES = 128, /* the tracer's private half of a lane */
+};
+
+static void free_lists(struct spur_pool *pool)
+{
+    free(pool->free);
+    free(pool->held);
+    free(pool->withdrawn);
+    free(pool->is_warm);
+}
+
+bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *geometry, int *descriptor, struct spur_error *error)
+{
+    *pool = (struct spur_pool){
+        .free = reallocarray(NULL, geometry->chunk_count, sizeof *pool->free),
+        /* A drained chunk can be taken again before its old entry is removed. */
+        .held = reallocarray(NULL, 2 * (size_t)geometry->chunk_count, sizeof *pool->held),
+        .withdrawn = reallocarray(NULL, geometry->chunk_count, sizeof *pool->withdrawn),
+        .is_warm = calloc(geometry->chunk_count, sizeof *pool->is_warm),
+    };
+    void *memory = NULL;
+    if (pool->free && pool->held && pool->withdrawn && pool->is_warm)
+        memory = spur_shared_memory_create("spur-pool", spur_pool_size(geometry), true, descriptor, error);
+    else
+        spur_error_no_memory(error);
+    if (!memory) {
+        free_lists(pool);
+        return false;
+    }
+    pool->view = spur_pool_view_of(memory, geometry);
+    return true;
+}
+
+void spur_pool_destroy(struct spur_pool *pool)
+{
+    size_t size = spur_pool_size(&pool->view.geometry);
+    madvise(pool->view.header, size, MADV_REMOVE);
+    munmap(pool->view.header, size);
+    free_lists(pool);
+}
+
+/* Returns the shared word that the lists now agree with. */
+static uint64_t sync_lists(struct spur_pool *pool)
+{
+    /* Relaxed: what writers put in their chunks is published by `started`. */
+    uint64_t word = atomic_load_explicit(&pool->view.header->free, memory_order_relaxed);
+    uint32_t count = spur_free_stack_unpack(word).count;
+    pool->is_corrupt |= count > pool->free_count;
+    while (pool->free_count > count)
+        pool->held[pool->held_count++] = (struct spur_held_chunk){pool->free[--pool->free_count]};
+    return word;
+}
+
+void spur_pool_sync(struct spur_pool *pool)
+{
+    sync_lists(pool);
+}
+
+static void set_link(struct spur_pool *pool, uint32_t index, uint32_t below)
+{
+    atomic_store_explicit(&pool->view.links[index], below, memory_order_relaxed);
+}
+
+/* Fails when a writer has popped since `word` was read. */
+static bool publish(struct spur_pool *pool, uint64_t word, uint32_t top, uint32_t count)
+{
+    /* A release at least: pairs with the acquire in a writer's pop, and publishes the links. */
+    return atomic_compare_exchange_strong(&pool->view.header->free, &word, spur_free_stack_pack(top, count, ++pool->tag));
+}
+
+static void wake_writers(struct spur_pool *pool)
+{
+    /* Sequentially consistent with a writer's refills, waiters, free: no wake-up is missed. */
+    struct spur_pool_header *header = pool->view.header;
+    atomic_fetch_add(&header->refills, 1);
+    if (atomic_load(&header->waiters))
+        spur_futex_wake(&header->refills, (int)pool->free_count);
+}
+
+static uint32_t top_or(const struct spur_pool *pool, uint32_t otherwise)
+{
+    return pool->free_count ? pool->free[pool->free_count - 1] : otherwise;
+}
+
+/* Each failed try means one pop at least, so only a scribbler can outlast this. */
+static bool may_try(struct spur_pool *pool, uint32_t *tries)
+{
+    pool->is_corrupt |= ++*tries > pool->view.geometry.chunk_count + 1;
+    return !pool->is_corrupt;
+}
+
+void spur_pool_recycle(struct spur_pool *pool, const uint32_t *indexes, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        atomic_store_explicit(&spur_pool_chunk(&pool->view, indexes[i])->started, 0, memory_order_relaxed);
+        pool->is_warm[indexes[i]] = true;
+        if (i)
+            set_link(pool, indexes[i], indexes[i - 1]);
+    }
+    for (uint32_t tries = 0; count && may_try(pool, &tries);) {
+        uint64_t word = sync_lists(pool);
+        set_link(pool, indexes[0], top_or(pool, 0));
+        if (publish(pool, word, indexes[count - 1], pool->free_count + count)) {
+            memcpy(pool->free + pool->free_count, indexes, count * sizeof *indexes);
+            pool->free_count += count;
+            wake_writers(pool);
+            return;
+        }
+    }
+}
+
+uint32_t spur_pool_grant(struct spur_pool *pool, uint32_t count)
+{
+    uint32_t chunk_count = pool->view.geometry.chunk_count;
+    if (count > chunk_count - pool->granted)
+        count = chunk_count - pool->granted;
+    if (!count)
+        return 0;
+
+    /* Gather them at the end of `withdrawn`, with the lowest fresh ones on top. */
+    uint32_t fresh = count > pool->withdrawn_count ? count - pool->withdrawn_count : 0;
+    pool->never_granted += fresh;
+    for (uint32_t i = 1; i <= fresh; i++)
+        pool->withdrawn[pool->withdrawn_count++] = pool->never_granted - i;
+    const uint32_t *added = pool->withdrawn + pool->withdrawn_count - count;
+    for (uint32_t i = 1; i < count; i++)
+        set_link(pool, added[i], added[i - 1]);
+
+    for (uint32_t tries = 0; may_try(pool, &tries);) {
+        uint64_t word = sync_lists(pool);
+        if (pool->free_count)
+            set_link(pool, pool->free[0], added[count - 1]);
+        if (publish(pool, word, top_or(pool, added[count - 1]), pool->free_count + count)) {
+            memmove(pool->free + count, pool->free, pool->free_count * sizeof *pool->free);
+            memcpy(pool->free, added, count * sizeof *added);
+            pool->free_count += count;
+            pool->withdrawn_count -= count;
+            pool->granted += count;
+            wake_writers(pool);
+            return count;
+        }
+    }
+    return 0;
+}
+
+static void advise(const struct spur_pool *pool, uint32_t index, int advice)
+{
+    madvise(spur_pool_chunk_data(&pool->view, index), pool->view.geometry.chunk_size, advice);
+}
+
+uint32_t spur_pool_withdraw(struct spur_pool *pool, uint32_t count)
+{
+    for (uint32_t tries = 0; may_try(pool, &tries);) {
+        uint64_t word = sync_lists(pool);
+        if (count > pool->free_count)
+            count = pool->free_count;
+        if (!publish(pool, word, top_or(pool, 0), pool->free_count - count))
+            continue;
+
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t index = pool->withdrawn[pool->withdrawn_count++] = pool->free[i];
+            if (pool->is_warm[index])
+                advise(pool, index, MADV_REMOVE);
+            pool->is_warm[index] = false;
+        }
+        pool->free_count -= count;
+        pool->granted -= count;
+        memmove(pool->free, pool->free + count, pool->free_count * sizeof *pool->free);
+        return count;
+    }
+    return 0;
+}
+
+void spur_pool_warm_up(struct spur_pool *pool, uint32_t count)
+{
+    for (uint32_t i = 1; i <= count && i <= pool->free_count; i++) {
+        uint32_t index = pool->free[pool->free_count - i];
+        if (!pool->is_warm[index])
+            advise(pool, index, MADV_POPULATE_WRITE);
+        pool->is_warm[index] = true;
+    }
+}
+
+uint32_t spur_pool_wanted(const struct spur_pool *pool)
+{
+    uint32_t wanted = atomic_load(&pool->view.header->wanted);
+    return wanted < pool->view.geometry.max_extent ? wanted : pool->view.geometry.max_extent;
+}
+
+void spur_pool_rearm(struct spur_pool *pool)
+{
+    struct spur_pool_header *header = pool->view.header;
+    uint32_t wanted = atomic_load(&header->wanted);
+    if (wanted && wanted <= pool->free_count)
+        atomic_compare_exchange_strong(&header->wanted, &wanted, 0);
+    /* Those who were woken may have taken less than is free. */
+    if (pool->free_count && atomic_load(&header->waiters))
+        wake_writers(pool);
+
+    uint32_t batch = BYTES_PER_RING / pool->view.geometry.chunk_size;
+    if (batch > pool->free_count / 4)
+        batch = pool->free_count / 4;
+    atomic_store_explicit(&header->ring_below, pool->free_count - batch, memory_order_relaxed);
+}
+
+uint32_t spur_pool_lanes_used(const struct spur_pool *pool)
+{
+    uint32_t used = atomic_load(&pool->view.header->lanes_used);
+    return used < pool->view.geometry.lane_count ? used : pool->view.geometry.lane_count;
+}
+
+uint64_t spur_pool_overhead_bytes(const struct spur_pool *pool)
+{
+    uint64_t page = getpagesize(), lanes = spur_pool_lanes_used(pool);
+    return spur_round_up(spur_pool_lanes_offset(&pool->view.geometry) + (lanes + 1) * sizeof(struct spur_lane), page) + spur_round_up(lanes * WRITER_BYTES, page);
+}

@@ -1,0 +1,59 @@
+/*
+ * The recorder's side of one process's pool: which chunks are free, which the process holds, and
+ * which it may not use. It keeps its own lists, so a process that scribbles cannot mislead it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "wire/layout.h"
+
+struct spur_held_chunk {
+    uint32_t index;
+    bool is_revoked;
+    bool is_gone; /* drained; the entry is yet to be removed */
+};
+
+struct spur_pool {
+    struct spur_pool_view view;
+    uint32_t tag;
+    bool is_corrupt;
+
+    uint32_t *free; /* a copy of the shared stack, bottom first */
+    uint32_t free_count;
+    struct spur_held_chunk *held; /* in the order that they were taken */
+    uint32_t held_count;
+    uint32_t *withdrawn; /* granted once, and taken back */
+    uint32_t withdrawn_count, never_granted;
+    bool *is_warm;    /* per chunk: it has pages */
+    uint32_t granted; /* free and held: what counts against the cap */
+};
+
+/* Grants nothing yet. The caller closes `*descriptor`. */
+bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *geometry, int *descriptor, struct spur_error *error);
+
+/* Frees the memory even if some process still maps it. */
+void spur_pool_destroy(struct spur_pool *pool);
+
+/* Moves the chunks that writers have taken from `free` to `held`. */
+void spur_pool_sync(struct spur_pool *pool);
+
+/* Frees drained chunks, on top, where they are used again while still in the cache. */
+void spur_pool_recycle(struct spur_pool *pool, const uint32_t *indexes, uint32_t count);
+
+/* These two work at the bottom of the stack, and return how many chunks they moved. */
+uint32_t spur_pool_grant(struct spur_pool *pool, uint32_t count);
+uint32_t spur_pool_withdraw(struct spur_pool *pool, uint32_t count);
+
+/* Gives pages to the next chunks to be taken, so that writers need not wait for them. */
+void spur_pool_warm_up(struct spur_pool *pool, uint32_t count);
+
+/* How many free chunks a writer is asking for; 0 if none is. */
+uint32_t spur_pool_wanted(const struct spur_pool *pool);
+
+/* Clears a request that is met, and says when writers should ring next. */
+void spur_pool_rearm(struct spur_pool *pool);
+
+uint32_t spur_pool_lanes_used(const struct spur_pool *pool);
+
+/* What it takes besides its chunks, in both processes. */
+uint64_t spur_pool_overhead_bytes(const struct spur_pool *pool);

@@ -1,0 +1,43 @@
+/*
+ * The registry: checks what programs register, merges equal definitions, keeps different ones
+ * apart whatever their names, and adds the chosen events to the trace class. Not thread-safe.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/trace_class.h"
+#include "recorder/types.h"
+
+#define SPUR_MAX_NAMED_TYPES 65535
+#define SPUR_MAX_EVENT_CLASSES 65535 /* a short header's ids */
+
+struct spur_registry_listener {
+    /* An event that no program has registered before. Returns what to answer for it from now on. */
+    uint32_t (*new_event)(void *context, const struct spur_registered_type *event);
+    /* An event that is unsound. Its answer is 0. */
+    void (*refused_event)(void *context, const char *message);
+    void *context;
+};
+
+/* Set the first two members and zero the rest. The registry's types live in the trace class. */
+struct spur_registry {
+    struct spur_trace_class *trace_class;
+    struct spur_registry_listener listener;
+    struct spur_map definitions, refusals;
+    uint32_t type_count, event_count, recorded_count, refusal_count;
+    uint64_t expanded_count;
+};
+
+/*
+ * Takes one registration and appends a u32 answer per event. False when it is not even a list
+ * of records, or memory has run out.
+ */
+bool spur_registry_register(struct spur_registry *registry, const void *table, size_t size, struct spur_buffer *answers, struct spur_error *error);
+
+/* Gives the event an id in its channel, and a class in the trace. NULL on failure. */
+const struct spur_event_class *spur_registry_record_event(struct spur_registry *registry, const struct spur_registered_type *event, struct spur_error *error);
+
+/* Tells the listener, unless it has heard this, or a hundred others, before. */
+void spur_registry_refuse(struct spur_registry *registry, const char *message);
+
+void spur_registry_release(struct spur_registry *registry);

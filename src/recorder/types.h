@@ -1,0 +1,40 @@
+/* The types and events that programs have registered, once checked. The registry owns them. */
+#pragma once
+
+#include "model/field_class.h"
+#include "wire/messages.h"
+
+struct spur_registered_field {
+    const char *name; /* as the trace shows it */
+    uint8_t kind, shape, base;
+    bool filter_only;
+    uint32_t count;   /* of an array */
+    int64_t selector; /* of an option */
+    const struct spur_registered_type *type;
+};
+
+/* An enum, struct or variant, or an event with its fields. */
+struct spur_registered_type {
+    const char *name;
+    uint32_t id; /* among the named types */
+    uint8_t kind, integer_kind, base, level, flags;
+
+    const struct spur_registered_field *fields;
+    const struct spur_schema_label *labels;
+    uint32_t count;
+
+    unsigned depth;
+    uint64_t expanded_count; /* of field classes, with every named type written out */
+    const struct spur_field_class *field_class;
+};
+
+/* The member of a variant's structure that holds the selected option. */
+#define SPUR_VARIANT_VALUE_NAME "value"
+
+/* The member that holds the length of the sequence with that name, as LTTng calls it. */
+#define SPUR_LENGTH_NAME_FORMAT "_%s_length"
+
+static inline const char *spur_named_kind_word(unsigned kind)
+{
+    return kind == SPUR_SCHEMA_ENUM ? "enum" : kind == SPUR_SCHEMA_STRUCT ? "struct" : kind == SPUR_SCHEMA_VARIANT ? "variant" : "type";
+}
