@@ -34,31 +34,39 @@
 #define SPUR_EVENT(provider, ...) SPUR__EVENT(spur__emit_##provider, #provider, 0, ##__VA_ARGS__, ~)
 
 /* SPUR_EVENT_LEVEL(shop, refund, WARNING, (u64, id)); names a level of enum spur_level. */
-#define SPUR_EVENT_LEVEL(provider, event, ...) SPUR__EVENT_LEVEL(spur__emit_##provider##__##event, #provider ":" #event, ##__VA_ARGS__, ~)
+#define SPUR_EVENT_LEVEL(provider, event, ...) \
+    SPUR__EVENT_LEVEL(spur__emit_##provider##__##event, #provider ":" #event, ##__VA_ARGS__, ~)
 
 /* An event that others need to make sense, such as an object's name. It is never overwritten. */
-#define SPUR_STATE_EVENT(provider, ...) SPUR__EVENT(spur__emit_##provider, #provider, SPUR_TRACEPOINT_STATE, ##__VA_ARGS__, ~)
+#define SPUR_STATE_EVENT(provider, ...) \
+    SPUR__EVENT(spur__emit_##provider, #provider, SPUR_TRACEPOINT_STATE, ##__VA_ARGS__, ~)
 
 /* SPUR_ENUM(status, u16, (OK, 200), (CLIENT_ERROR, 400, 499)); a range includes both ends. */
-#define SPUR_ENUM(name, integer_type, ...) \
-    SPUR__DECLARE_ENUM(spur__enum_##name, #name, (SPUR__ROW(SPUR__TYPE_##integer_type)), SPUR__LIST(SPUR__LABEL, , ##__VA_ARGS__, ~))
+#define SPUR_ENUM(name, integer_type, ...)                                               \
+    SPUR__DECLARE_ENUM(spur__enum_##name, #name, (SPUR__ROW(SPUR__TYPE_##integer_type)), \
+                       SPUR__LIST(SPUR__LABEL, , ##__VA_ARGS__, ~))
 
 /*
  * Describes members of an existing C type. A third item names the member that holds a count:
  *   SPUR_STRUCT(route, struct route, (u32, id), (sequence(u16), hops, hop_count));
  */
-#define SPUR_STRUCT(name, c_type, ...) \
-    SPUR__DECLARE_STRUCT(spur__struct_##name, #name, c_type, SPUR__LIST(SPUR__STRUCT_FIELD, , ##__VA_ARGS__, ~))
+#define SPUR_STRUCT(name, c_type, ...)                       \
+    SPUR__DECLARE_STRUCT(spur__struct_##name, #name, c_type, \
+                         SPUR__LIST(SPUR__STRUCT_FIELD, , ##__VA_ARGS__, ~))
 
 /*
  * Describes a tagged union: its tag, then for each option the tag's value, a type and a member.
- *   SPUR_VARIANT(cell, struct cell, (u32, kind), (NUMBER, f64, as.number), (WORD, string, as.word));
+ *   SPUR_VARIANT(cell, struct cell, (u32, kind), (NUMBER, f64, as.number), (WORD, string,
+ * as.word));
  */
-#define SPUR_VARIANT(name, c_type, tag, ...) \
-    SPUR__DECLARE_VARIANT(spur__variant_##name, #name, c_type, SPUR__LIST(SPUR__STRUCT_FIELD, , tag, ~), SPUR__LIST(SPUR__OPTION, , ##__VA_ARGS__, ~))
+#define SPUR_VARIANT(name, c_type, tag, ...)                        \
+    SPUR__DECLARE_VARIANT(spur__variant_##name, #name, c_type,      \
+                          SPUR__LIST(SPUR__STRUCT_FIELD, , tag, ~), \
+                          SPUR__LIST(SPUR__OPTION, , ##__VA_ARGS__, ~))
 
 /* SPUR_EMIT(shop, request, id, path); takes the fields' arguments in order. */
-#define SPUR_EMIT(provider, ...) SPUR__EMIT(SPUR__STEM(spur__emit_##provider, ##__VA_ARGS__, ~), SPUR__AFTER_EVENT(__VA_ARGS__))
+#define SPUR_EMIT(provider, ...) \
+    SPUR__EMIT(SPUR__STEM(spur__emit_##provider, ##__VA_ARGS__, ~), SPUR__AFTER_EVENT(__VA_ARGS__))
 
 /* True while the event is on, for arguments that take statements to prepare. */
 #define SPUR_ENABLED(provider, event) SPUR__ENABLED(spur__emit_##provider##__##event)

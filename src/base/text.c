@@ -6,7 +6,8 @@
 
 bool spur_is_identifier(const char *text)
 {
-    static const char characters[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    static const char characters[] =
+        "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
     return *text > '9' && !text[strspn(text, characters)];
 }
 

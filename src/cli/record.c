@@ -114,7 +114,8 @@ static bool parse_size(const char *text, uint64_t *bytes)
 static int add_patterns(struct spur_patterns *patterns, const char *option, char *list)
 {
     size_t before = patterns->count;
-    for (char *rest, *pattern = strtok_r(list, ", ", &rest); pattern; pattern = strtok_r(NULL, ", ", &rest)) {
+    for (char *rest, *pattern = strtok_r(list, ", ", &rest); pattern;
+         pattern = strtok_r(NULL, ", ", &rest)) {
         if (!SPUR_ARRAY_RESERVE(patterns->items, patterns->capacity, patterns->count + 1)) {
             spur_cli_say("out of memory");
             return SPUR_EXIT_FAILED;
@@ -135,7 +136,8 @@ static int set_filter(struct spur_recording_options *options, const char *text)
 
 static int apply_option(struct spur_recording_options *options, int option, char **argv)
 {
-    static const char *const formats[] = {"ctf1", "ctf2"}, *const clocks[] = {"monotonic", "counter"};
+    static const char *const formats[] = {"ctf1", "ctf2"}, *const clocks[] = {"monotonic",
+                                                                              "counter"};
     static const char *const policies[] = {"block", "drop", "overwrite"};
     int choice;
     switch (option) {
@@ -150,14 +152,19 @@ static int apply_option(struct spur_recording_options *options, int option, char
     case OPTION_LOGLEVEL_ONLY:
         options->least_severe_level = choice = parse_level(optarg);
         options->most_severe_level = option == OPTION_LOGLEVEL ? 0 : choice;
-        return choice >= 0 ? CONTINUE : bad_value("--loglevel", optarg, "EMERG, ALERT, CRIT, ERR, WARNING, NOTICE, INFO, DEBUG_*, DEBUG or 0 to 14");
+        return choice >= 0 ? CONTINUE
+                           : bad_value("--loglevel", optarg,
+                                       "EMERG, ALERT, CRIT, ERR, WARNING, NOTICE, INFO, DEBUG_*, "
+                                       "DEBUG or 0 to 14");
     case OPTION_FILTER:
         return set_filter(options, optarg);
     case OPTION_FORMAT:
         options->ctf_version = 1 + find_word(optarg, formats, SPUR_COUNT_OF(formats));
         return options->ctf_version ? CONTINUE : bad_value("--format", optarg, "ctf1 or ctf2");
     case OPTION_MEMORY:
-        return parse_size(optarg, &options->memory_bytes) ? CONTINUE : bad_value("--memory", optarg, "a size up to 32G, such as 64M");
+        return parse_size(optarg, &options->memory_bytes)
+                   ? CONTINUE
+                   : bad_value("--memory", optarg, "a size up to 32G, such as 64M");
     case OPTION_ON_FULL:
         options->on_full = choice = find_word(optarg, policies, SPUR_COUNT_OF(policies));
         return choice >= 0 ? CONTINUE : bad_value("--on-full", optarg, "block, drop or overwrite");
@@ -212,7 +219,8 @@ int spur_record_command(int argc, char **argv)
         .say = spur_cli_say,
     };
     int status = CONTINUE;
-    for (int option; status == CONTINUE && (option = getopt_long(argc, argv, "+:o:e:x:h", long_options, NULL)) != -1;)
+    for (int option; status == CONTINUE &&
+                     (option = getopt_long(argc, argv, "+:o:e:x:h", long_options, NULL)) != -1;)
         status = apply_option(&options, option, argv);
     if (status == CONTINUE)
         status = record(&options, argv + optind);

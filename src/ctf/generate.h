@@ -14,7 +14,9 @@
  * CTF 1.8's names, and options the names of their selector's labels. Booleans, bit arrays and
  * blobs become integers. What TSDL has no form for is an error.
  */
-bool spur_metadata_generate(struct spur_class_walk *walk, const struct spur_trace_class *trace_class, int ctf_version, struct spur_buffer *text, struct spur_error *error);
+bool spur_metadata_generate(struct spur_class_walk *walk,
+                            const struct spur_trace_class *trace_class, int ctf_version,
+                            struct spur_buffer *text, struct spur_error *error);
 
 /* Whether TSDL can use the text, as it is, to name an option. */
 bool spur_tsdl_is_plain_name(const char *name);

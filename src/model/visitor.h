@@ -14,7 +14,8 @@ struct spur_field_visitor {
     bool (*variant)(void *context, const struct spur_field_class *field);
 };
 
-bool spur_field_class_accept(const struct spur_field_class *field, const struct spur_field_visitor *visitor, void *context);
+bool spur_field_class_accept(const struct spur_field_class *field,
+                             const struct spur_field_visitor *visitor, void *context);
 
 struct spur_class_visitor {
     bool (*trace)(void *context, const struct spur_trace_class *trace_class);
@@ -37,5 +38,8 @@ struct spur_class_walk {
  * Visits what was added since the last walk, each thing once and after all that it refers to.
  * The trace's own packet header cannot use aliases. Visitors set `error` when they stop.
  */
-bool spur_class_walk_resume(struct spur_class_walk *walk, const struct spur_trace_class *trace_class, const struct spur_class_visitor *visitor, void *context, struct spur_error *error);
+bool spur_class_walk_resume(struct spur_class_walk *walk,
+                            const struct spur_trace_class *trace_class,
+                            const struct spur_class_visitor *visitor, void *context,
+                            struct spur_error *error);
 void spur_class_walk_release(struct spur_class_walk *walk);

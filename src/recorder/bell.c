@@ -12,7 +12,9 @@ static void *listen_for_rings(void *context)
 
     /* This takes the place of libc's list, which the thread has no use for. */
     bell->robust_entry.next = &bell->robust_head.list;
-    bell->robust_head = (struct robust_list_head){{&bell->robust_entry}, (long)((uintptr_t)&directory->recorder - (uintptr_t)&bell->robust_entry)};
+    bell->robust_head = (struct robust_list_head){
+        {&bell->robust_entry},
+        (long)((uintptr_t)&directory->recorder - (uintptr_t)&bell->robust_entry)};
     syscall(SYS_set_robust_list, &bell->robust_head, sizeof bell->robust_head);
     atomic_store(&directory->recorder, gettid());
 
@@ -24,7 +26,8 @@ static void *listen_for_rings(void *context)
     return NULL;
 }
 
-bool spur_bell_start(struct spur_bell *bell, struct spur_directory *directory, struct spur_error *error)
+bool spur_bell_start(struct spur_bell *bell, struct spur_directory *directory,
+                     struct spur_error *error)
 {
     *bell = (struct spur_bell){directory, eventfd(0, EFD_CLOEXEC)};
     pthread_attr_t attributes;
@@ -33,7 +36,9 @@ bool spur_bell_start(struct spur_bell *bell, struct spur_directory *directory, s
     pthread_attr_init(&attributes);
     pthread_attr_setsigmask_np(&attributes, &all);
     pthread_attr_setstacksize(&attributes, 256 << 10);
-    int failure = bell->descriptor < 0 ? errno : pthread_create(&bell->thread, &attributes, listen_for_rings, bell);
+    int failure = bell->descriptor < 0
+                      ? errno
+                      : pthread_create(&bell->thread, &attributes, listen_for_rings, bell);
     pthread_attr_destroy(&attributes);
     if (!failure) {
         /* The first ring says that the thread owns its word. */

@@ -20,5 +20,6 @@ struct spur_bell {
 };
 
 /* The bell must not move until it is stopped. */
-bool spur_bell_start(struct spur_bell *bell, struct spur_directory *directory, struct spur_error *error);
+bool spur_bell_start(struct spur_bell *bell, struct spur_directory *directory,
+                     struct spur_error *error);
 void spur_bell_stop(struct spur_bell *bell);

@@ -16,30 +16,35 @@ enum {
 
 struct spur_budget spur_budget_plan(uint64_t memory_bytes, enum spur_on_full on_full)
 {
-    struct spur_budget budget = {.crowd_bytes = memory_bytes / 16, .piece_limit = MIN(LARGEST_PIECE, memory_bytes / 32)};
+    struct spur_budget budget = {.crowd_bytes = memory_bytes / 16,
+                                 .piece_limit = MIN(LARGEST_PIECE, memory_bytes / 32)};
     budget.history_bytes = on_full == SPUR_ON_FULL_OVERWRITE ? memory_bytes / 16 * 11 : 0;
     budget.pools_bytes = memory_bytes - budget.crowd_bytes - budget.history_bytes;
 
     struct spur_pool_geometry *geometry = &budget.geometry;
     geometry->chunk_size = getpagesize();
-    while (geometry->chunk_size < LARGEST_CHUNK && memory_bytes / geometry->chunk_size >= 2 * WANTED_CHUNK_COUNT)
+    while (geometry->chunk_size < LARGEST_CHUNK &&
+           memory_bytes / geometry->chunk_size >= 2 * WANTED_CHUNK_COUNT)
         geometry->chunk_size *= 2;
 
     /* A pool is a file, so a limit on the size of files shrinks it. */
     uint64_t file_limit = spur_shared_memory_limit();
-    geometry->lane_count = MAX(32, MIN(LANE_COUNT, file_limit / 8 / sizeof(struct spur_lane) / 32 * 32));
+    geometry->lane_count =
+        MAX(32, MIN(LANE_COUNT, file_limit / 8 / sizeof(struct spur_lane) / 32 * 32));
     geometry->chunk_count = MAX(4, MIN(budget.pools_bytes, file_limit / 2) / geometry->chunk_size);
     geometry->max_extent = MIN(geometry->chunk_count / 4, LARGEST_EVENT / geometry->chunk_size);
     return budget;
 }
 
 /* Bookkeeping counts against the cap too, but may not take more than half of it. */
-static int64_t usable_chunks(const struct spur_budget *budget, struct spur_process *const *processes, size_t count)
+static int64_t usable_chunks(const struct spur_budget *budget,
+                             struct spur_process *const *processes, size_t count)
 {
     uint64_t overhead = 0;
     for (size_t i = 0; i < count; i++)
         overhead += spur_pool_overhead_bytes(&processes[i]->pool);
-    return MAX(2, (budget->pools_bytes - MIN(overhead, budget->pools_bytes / 2)) / budget->geometry.chunk_size);
+    return MAX(2, (budget->pools_bytes - MIN(overhead, budget->pools_bytes / 2)) /
+                      budget->geometry.chunk_size);
 }
 
 struct balance {
@@ -49,14 +54,17 @@ struct balance {
 };
 
 /* Withdraws from pools with more than `floor` free chunks, until `needed` are spare. */
-static void gather(struct balance *balance, int64_t needed, int64_t floor, const struct spur_pool *receiver)
+static void gather(struct balance *balance, int64_t needed, int64_t floor,
+                   const struct spur_pool *receiver)
 {
     for (size_t i = 0; i < balance->count && balance->spare < needed; i++) {
         struct spur_pool *pool = &balance->processes[i]->pool;
         /* A pool keeps what it has asked for, unless that is of no use to it yet. */
-        int64_t wanted = spur_pool_wanted(pool), keep = MAX(floor, wanted <= pool->free_count ? wanted : 0);
+        int64_t wanted = spur_pool_wanted(pool),
+                keep = MAX(floor, wanted <= pool->free_count ? wanted : 0);
         if (pool != receiver && pool->free_count > keep)
-            balance->spare += spur_pool_withdraw(pool, MIN(pool->free_count - keep, needed - balance->spare));
+            balance->spare +=
+                spur_pool_withdraw(pool, MIN(pool->free_count - keep, needed - balance->spare));
     }
 }
 
@@ -70,7 +78,8 @@ static void top_up(struct balance *balance, struct spur_pool *pool, int64_t targ
         balance->spare -= spur_pool_grant(pool, MIN(missing, balance->spare));
 }
 
-bool spur_budget_balance(const struct spur_budget *budget, struct spur_process *const *processes, size_t count)
+bool spur_budget_balance(const struct spur_budget *budget, struct spur_process *const *processes,
+                         size_t count)
 {
     if (!count)
         return false;
@@ -91,7 +100,8 @@ bool spur_budget_balance(const struct spur_budget *budget, struct spur_process *
         int64_t wanted = spur_pool_wanted(pool);
         if (wanted) {
             /* It ran dry, so an even share is not enough for it. */
-            top_up(&balance, pool, MAX(level, MIN(2 * (int64_t)pool->granted, all_free / 2)), level / 2);
+            top_up(&balance, pool, MAX(level, MIN(2 * (int64_t)pool->granted, all_free / 2)),
+                   level / 2);
             top_up(&balance, pool, wanted, 0);
             is_short |= pool->free_count < wanted && all_free < wanted;
         } else if (pool->free_count <= level / 2) {

@@ -31,7 +31,8 @@ static void sift_down(struct cursor *heap, size_t count, size_t at)
 }
 
 /* Hands over the cursor's events up to `limit_ns`. Returns whether it has more. */
-static bool take_run(struct cursor *cursor, uint64_t limit_ns, spur_piece_taker *take, void *context)
+static bool take_run(struct cursor *cursor, uint64_t limit_ns, spur_piece_taker *take,
+                     void *context)
 {
     struct spur_piece *rest = &cursor->kept->piece, run = *rest;
     struct iovec part = {(void *)cursor->walk.next};
@@ -56,7 +57,8 @@ static bool take_run(struct cursor *cursor, uint64_t limit_ns, spur_piece_taker 
     return rest->event_count;
 }
 
-void spur_crowd_merge(struct spur_piece_queue *crowd, const struct spur_trace_class *trace_class, spur_piece_taker *take, void *context)
+void spur_crowd_merge(struct spur_piece_queue *crowd, const struct spur_trace_class *trace_class,
+                      spur_piece_taker *take, void *context)
 {
     struct cursor *heap = calloc(crowd->count + 1, sizeof *heap);
     size_t count = 0;
@@ -66,8 +68,12 @@ void spur_crowd_merge(struct spur_piece_queue *crowd, const struct spur_trace_cl
             free(kept);
             continue;
         }
-        const struct spur_stream_class *stream_class = spur_trace_class_find_stream(trace_class, kept->piece.channel);
-        heap[count] = (struct cursor){0, kept, {stream_class, kept->bytes, kept->bytes + kept->piece.size, kept->piece.begin_ns}};
+        const struct spur_stream_class *stream_class =
+            spur_trace_class_find_stream(trace_class, kept->piece.channel);
+        heap[count] = (struct cursor){
+            0,
+            kept,
+            {stream_class, kept->bytes, kept->bytes + kept->piece.size, kept->piece.begin_ns}};
         look_ahead(&heap[count++]);
     }
     for (size_t i = count / 2; i-- > 0;)

@@ -10,4 +10,5 @@
 typedef void spur_piece_taker(void *context, const struct spur_piece *piece);
 
 /* Empties the queue, and hands over its events and losses in order of time. */
-void spur_crowd_merge(struct spur_piece_queue *crowd, const struct spur_trace_class *trace_class, spur_piece_taker *take, void *context);
+void spur_crowd_merge(struct spur_piece_queue *crowd, const struct spur_trace_class *trace_class,
+                      spur_piece_taker *take, void *context);

@@ -12,19 +12,22 @@ static bool skip(struct spur_event_walk *walk, uint64_t size)
     return true;
 }
 
-static bool read_number(struct spur_event_walk *walk, unsigned bits, bool is_signed, uint64_t *value)
+static bool read_number(struct spur_event_walk *walk, unsigned bits, bool is_signed,
+                        uint64_t *value)
 {
     const unsigned char *at = walk->next;
     if (!skip(walk, bits / 8))
         return false;
     uint64_t high = 0; /* the number in the top bits, whatever the byte order */
-    memcpy((char *)&high + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 0 : 8 - bits / 8), at, bits / 8);
+    memcpy((char *)&high + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 0 : 8 - bits / 8), at,
+           bits / 8);
     *value = is_signed ? (uint64_t)((int64_t)high >> (64 - bits)) : high >> (64 - bits);
     return true;
 }
 
 /* In the tracer's layout a length or tag is the number just before its user: `*last`. */
-static bool skip_field(struct spur_event_walk *walk, const struct spur_field_class *field, uint64_t *last)
+static bool skip_field(struct spur_event_walk *walk, const struct spur_field_class *field,
+                       uint64_t *last)
 {
     uint64_t length = field->extent == SPUR_EXTENT_DYNAMIC ? *last : field->length;
     const unsigned char *nul;
@@ -47,7 +50,8 @@ static bool skip_field(struct spur_event_walk *walk, const struct spur_field_cla
         return true;
     case SPUR_FIELD_VARIANT:
         for (size_t i = 0; i < field->member_count; i++)
-            if (spur_range_set_contains(&field->members[i].selector_values, *last, field->selector_is_signed))
+            if (spur_range_set_contains(&field->members[i].selector_values, *last,
+                                        field->selector_is_signed))
                 return skip_field(walk, field->members[i].field_class, last);
         return false;
     default:

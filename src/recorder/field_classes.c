@@ -11,9 +11,11 @@ static void *checked(struct spur_class_builder *builder, void *memory)
     return memory;
 }
 
-#define NEW(builder, type, count) ((type *)checked(builder, SPUR_ARENA_NEW((builder)->arena, type, count)))
+#define NEW(builder, type, count) \
+    ((type *)checked(builder, SPUR_ARENA_NEW((builder)->arena, type, count)))
 
-struct spur_field_class *spur_build_class(struct spur_class_builder *builder, struct spur_field_class value)
+struct spur_field_class *spur_build_class(struct spur_class_builder *builder,
+                                          struct spur_field_class value)
 {
     struct spur_field_class *field_class = NEW(builder, struct spur_field_class, 1);
     if (!field_class)
@@ -24,41 +26,58 @@ struct spur_field_class *spur_build_class(struct spur_class_builder *builder, st
     return field_class;
 }
 
-static struct spur_field_class *build_number(struct spur_class_builder *builder, enum spur_field_kind kind, unsigned bits)
+static struct spur_field_class *build_number(struct spur_class_builder *builder,
+                                             enum spur_field_kind kind, unsigned bits)
 {
-    return spur_build_class(builder, (struct spur_field_class){.kind = kind, .length = bits, .big_endian = SPUR_HOST_IS_BIG_ENDIAN, .base = 10});
+    return spur_build_class(
+        builder,
+        (struct spur_field_class){
+            .kind = kind, .length = bits, .big_endian = SPUR_HOST_IS_BIG_ENDIAN, .base = 10});
 }
 
-struct spur_field_class *spur_build_integer(struct spur_class_builder *builder, unsigned bits, bool is_signed, unsigned base, unsigned roles)
+struct spur_field_class *spur_build_integer(struct spur_class_builder *builder, unsigned bits,
+                                            bool is_signed, unsigned base, unsigned roles)
 {
-    struct spur_field_class *integer = build_number(builder, is_signed ? SPUR_FIELD_SIGNED : SPUR_FIELD_UNSIGNED, bits);
+    struct spur_field_class *integer =
+        build_number(builder, is_signed ? SPUR_FIELD_SIGNED : SPUR_FIELD_UNSIGNED, bits);
     integer->base = base;
     integer->roles = roles;
     return integer;
 }
 
-static struct spur_field_class *build_compound(struct spur_class_builder *builder, enum spur_field_kind kind, const struct spur_member *members, size_t count)
+static struct spur_field_class *build_compound(struct spur_class_builder *builder,
+                                               enum spur_field_kind kind,
+                                               const struct spur_member *members, size_t count)
 {
     members = checked(builder, spur_arena_copy(builder->arena, members, count * sizeof *members));
-    return spur_build_class(builder, (struct spur_field_class){.kind = kind, .alignment = kind == SPUR_FIELD_STRUCT && count ? 8 : 1, .members = members, .member_count = members ? count : 0});
+    return spur_build_class(
+        builder, (struct spur_field_class){.kind = kind,
+                                           .alignment = kind == SPUR_FIELD_STRUCT && count ? 8 : 1,
+                                           .members = members,
+                                           .member_count = members ? count : 0});
 }
 
-struct spur_field_class *spur_build_structure(struct spur_class_builder *builder, const struct spur_member *members, size_t count)
+struct spur_field_class *spur_build_structure(struct spur_class_builder *builder,
+                                              const struct spur_member *members, size_t count)
 {
     return build_compound(builder, SPUR_FIELD_STRUCT, members, count);
 }
 
 static struct spur_location sibling(struct spur_class_builder *builder, const char *name)
 {
-    return (struct spur_location){.path = checked(builder, spur_arena_copy(builder->arena, &name, sizeof name)), .path_length = 1};
+    return (struct spur_location){
+        .path = checked(builder, spur_arena_copy(builder->arena, &name, sizeof name)),
+        .path_length = 1};
 }
 
-struct spur_field_class *spur_build_tagged(struct spur_class_builder *builder, const char *tag_name, struct spur_field_class *tag,
-                                           const char *variant_name, const struct spur_member *options, size_t count)
+struct spur_field_class *spur_build_tagged(struct spur_class_builder *builder, const char *tag_name,
+                                           struct spur_field_class *tag, const char *variant_name,
+                                           const struct spur_member *options, size_t count)
 {
     struct spur_mapping *mappings = NEW(builder, struct spur_mapping, count);
     for (size_t i = 0; mappings && i < count; i++)
-        mappings[tag->mapping_count++] = (struct spur_mapping){options[i].name, options[i].selector_values};
+        mappings[tag->mapping_count++] =
+            (struct spur_mapping){options[i].name, options[i].selector_values};
     tag->mappings = mappings;
 
     struct spur_field_class *variant = build_compound(builder, SPUR_FIELD_VARIANT, options, count);
@@ -68,12 +87,15 @@ struct spur_field_class *spur_build_tagged(struct spur_class_builder *builder, c
     return spur_build_structure(builder, members, 2);
 }
 
-static struct spur_field_class *build_integer_of_kind(struct spur_class_builder *builder, unsigned kind, unsigned base)
+static struct spur_field_class *build_integer_of_kind(struct spur_class_builder *builder,
+                                                      unsigned kind, unsigned base)
 {
-    return spur_build_integer(builder, 8 * spur_kind_size(kind), spur_kind_is_signed(kind), base, 0);
+    return spur_build_integer(builder, 8 * spur_kind_size(kind), spur_kind_is_signed(kind), base,
+                              0);
 }
 
-static const struct spur_field_class *build_value(struct spur_class_builder *builder, const struct spur_registered_field *field)
+static const struct spur_field_class *build_value(struct spur_class_builder *builder,
+                                                  const struct spur_registered_field *field)
 {
     switch (field->kind) {
     case SPUR_SCHEMA_F32:
@@ -84,14 +106,18 @@ static const struct spur_field_class *build_value(struct spur_class_builder *bui
     case SPUR_SCHEMA_POINTER:
         return build_integer_of_kind(builder, SPUR_SCHEMA_U64, 16);
     case SPUR_SCHEMA_STRING:
-        return spur_build_class(builder, (struct spur_field_class){.kind = SPUR_FIELD_STRING, .extent = SPUR_EXTENT_TERMINATED});
+        return spur_build_class(
+            builder,
+            (struct spur_field_class){.kind = SPUR_FIELD_STRING, .extent = SPUR_EXTENT_TERMINATED});
     default:
-        return field->type ? field->type->field_class : build_integer_of_kind(builder, field->kind, field->base);
+        return field->type ? field->type->field_class
+                           : build_integer_of_kind(builder, field->kind, field->base);
     }
 }
 
 /* Writes one member, or two for a sequence. Returns how many. */
-static size_t build_members(struct spur_class_builder *builder, const struct spur_registered_field *field, struct spur_member *members)
+static size_t build_members(struct spur_class_builder *builder,
+                            const struct spur_registered_field *field, struct spur_member *members)
 {
     if (field->shape == SPUR_SCHEMA_ONE) {
         members[0] = (struct spur_member){field->name, build_value(builder, field)};
@@ -106,8 +132,10 @@ static size_t build_members(struct spur_class_builder *builder, const struct spu
 
     size_t count = 0;
     if (field->shape == SPUR_SCHEMA_SEQUENCE) {
-        const char *name = checked(builder, spur_arena_format(builder->arena, SPUR_LENGTH_NAME_FORMAT, field->name));
-        members[count++] = (struct spur_member){name, build_integer_of_kind(builder, SPUR_SCHEMA_U32, 10)};
+        const char *name = checked(
+            builder, spur_arena_format(builder->arena, SPUR_LENGTH_NAME_FORMAT, field->name));
+        members[count++] =
+            (struct spur_member){name, build_integer_of_kind(builder, SPUR_SCHEMA_U32, 10)};
         list.extent = SPUR_EXTENT_DYNAMIC;
         list.location = sibling(builder, name);
     }
@@ -115,7 +143,8 @@ static size_t build_members(struct spur_class_builder *builder, const struct spu
     return count;
 }
 
-static struct spur_field_class *build_struct(struct spur_class_builder *builder, const struct spur_registered_type *type)
+static struct spur_field_class *build_struct(struct spur_class_builder *builder,
+                                             const struct spur_registered_type *type)
 {
     struct spur_member *members = NEW(builder, struct spur_member, 2 * (size_t)type->count);
     size_t count = 0;
@@ -126,18 +155,22 @@ static struct spur_field_class *build_struct(struct spur_class_builder *builder,
 }
 
 /* Gathers the ranges of each label, in the order in which labels first appear. */
-static struct spur_mapping *group_labels(struct spur_class_builder *builder, const struct spur_schema_label *labels, size_t count, size_t *mapping_count)
+static struct spur_mapping *group_labels(struct spur_class_builder *builder,
+                                         const struct spur_schema_label *labels, size_t count,
+                                         size_t *mapping_count)
 {
     struct spur_mapping *mappings = NEW(builder, struct spur_mapping, count);
     struct spur_range *ranges = NEW(builder, struct spur_range, count);
     struct spur_map by_name = {0};
     *mapping_count = 0;
     for (size_t i = 0; !builder->failed && i < count; i++) {
-        struct spur_mapping *mapping = spur_map_get(&by_name, labels[i].name, strlen(labels[i].name));
+        struct spur_mapping *mapping =
+            spur_map_get(&by_name, labels[i].name, strlen(labels[i].name));
         if (!mapping) {
             mapping = &mappings[(*mapping_count)++];
             mapping->label = labels[i].name;
-            builder->failed |= !spur_map_put(&by_name, labels[i].name, strlen(labels[i].name), mapping);
+            builder->failed |=
+                !spur_map_put(&by_name, labels[i].name, strlen(labels[i].name), mapping);
         }
         mapping->values.count++;
     }
@@ -147,30 +180,38 @@ static struct spur_mapping *group_labels(struct spur_class_builder *builder, con
         mappings[i].values.count = 0;
     }
     for (size_t i = 0; !builder->failed && i < count; i++) {
-        struct spur_mapping *mapping = spur_map_get(&by_name, labels[i].name, strlen(labels[i].name));
-        ranges[mapping->values.ranges - ranges + mapping->values.count++] = (struct spur_range){labels[i].low, labels[i].high};
+        struct spur_mapping *mapping =
+            spur_map_get(&by_name, labels[i].name, strlen(labels[i].name));
+        ranges[mapping->values.ranges - ranges + mapping->values.count++] =
+            (struct spur_range){labels[i].low, labels[i].high};
     }
     spur_map_release(&by_name);
     return mappings;
 }
 
-static struct spur_field_class *build_enum(struct spur_class_builder *builder, const struct spur_registered_type *type)
+static struct spur_field_class *build_enum(struct spur_class_builder *builder,
+                                           const struct spur_registered_type *type)
 {
-    struct spur_field_class *integer = build_integer_of_kind(builder, type->integer_kind, type->base);
+    struct spur_field_class *integer =
+        build_integer_of_kind(builder, type->integer_kind, type->base);
     integer->mappings = group_labels(builder, type->labels, type->count, &integer->mapping_count);
     return integer;
 }
 
 static int compare_u64(const void *a, const void *b)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
 /* Labels with `name` every tag value that selects no option. Returns how many ranges that took. */
-static size_t label_the_rest(struct spur_class_builder *builder, const struct spur_registered_type *variant, const char *name, struct spur_schema_label *labels)
+static size_t label_the_rest(struct spur_class_builder *builder,
+                             const struct spur_registered_type *variant, const char *name,
+                             struct spur_schema_label *labels)
 {
     unsigned kind = variant->fields[0].kind, bits = 8 * spur_kind_size(kind);
-    uint64_t lowest = spur_kind_is_signed(kind) ? UINT64_MAX << (bits - 1) : 0, span = UINT64_MAX >> (64 - bits);
+    uint64_t lowest = spur_kind_is_signed(kind) ? UINT64_MAX << (bits - 1) : 0,
+             span = UINT64_MAX >> (64 - bits);
     size_t taken_count = variant->count - 1, count = 0;
     uint64_t *taken = NEW(builder, uint64_t, taken_count); /* as distances from the lowest */
     if (!taken)
@@ -182,13 +223,15 @@ static size_t label_the_rest(struct spur_class_builder *builder, const struct sp
     uint64_t next = 0;
     for (size_t i = 0; i < taken_count; next = taken[i++] + 1)
         if (taken[i] > next)
-            labels[count++] = (struct spur_schema_label){name, lowest + next, lowest + taken[i] - 1};
+            labels[count++] =
+                (struct spur_schema_label){name, lowest + next, lowest + taken[i] - 1};
     if (taken[taken_count - 1] < span)
         labels[count++] = (struct spur_schema_label){name, lowest + next, lowest + span};
     return count;
 }
 
-static const struct spur_registered_field *find_option(const struct spur_registered_type *variant, const char *name)
+static const struct spur_registered_field *find_option(const struct spur_registered_type *variant,
+                                                       const char *name)
 {
     for (uint32_t i = 1; i < variant->count; i++)
         if (strcmp(variant->fields[i].name, name) == 0)
@@ -197,19 +240,22 @@ static const struct spur_registered_field *find_option(const struct spur_registe
 }
 
 /* A tag that selects nothing must still decode, so it gets an empty option. */
-static struct spur_field_class *build_variant(struct spur_class_builder *builder, const struct spur_registered_type *type)
+static struct spur_field_class *build_variant(struct spur_class_builder *builder,
+                                              const struct spur_registered_type *type)
 {
     const char *rest_name = "unknown";
     while (rest_name && find_option(type, rest_name))
         rest_name = checked(builder, spur_arena_format(builder->arena, "%s_", rest_name));
-    struct spur_schema_label *labels = NEW(builder, struct spur_schema_label, 2 * (size_t)type->count);
+    struct spur_schema_label *labels =
+        NEW(builder, struct spur_schema_label, 2 * (size_t)type->count);
     struct spur_member *options = NEW(builder, struct spur_member, type->count);
     if (builder->failed)
         return &builder->spare;
 
     size_t label_count = 0, option_count;
     for (uint32_t i = 1; i < type->count; i++)
-        labels[label_count++] = (struct spur_schema_label){type->fields[i].name, type->fields[i].selector, type->fields[i].selector};
+        labels[label_count++] = (struct spur_schema_label){
+            type->fields[i].name, type->fields[i].selector, type->fields[i].selector};
     label_count += label_the_rest(builder, type, rest_name, labels + label_count);
 
     const struct spur_mapping *mappings = group_labels(builder, labels, label_count, &option_count);
@@ -217,19 +263,28 @@ static struct spur_field_class *build_variant(struct spur_class_builder *builder
         const struct spur_registered_field *field = find_option(type, mappings[i].label);
         struct spur_member members[2];
         size_t count = field ? build_members(builder, field, members) : 0;
-        options[i] = (struct spur_member){mappings[i].label, count == 1 ? members[0].field_class : spur_build_structure(builder, members, count), mappings[i].values};
+        options[i] = (struct spur_member){
+            mappings[i].label,
+            count == 1 ? members[0].field_class : spur_build_structure(builder, members, count),
+            mappings[i].values};
     }
     const struct spur_registered_field *tag = &type->fields[0];
-    return spur_build_tagged(builder, tag->name, build_integer_of_kind(builder, tag->kind, tag->base), SPUR_VARIANT_VALUE_NAME, options, option_count);
+    return spur_build_tagged(builder, tag->name,
+                             build_integer_of_kind(builder, tag->kind, tag->base),
+                             SPUR_VARIANT_VALUE_NAME, options, option_count);
 }
 
-const struct spur_field_class *spur_build_registered(struct spur_class_builder *builder, const struct spur_registered_type *type)
+const struct spur_field_class *spur_build_registered(struct spur_class_builder *builder,
+                                                     const struct spur_registered_type *type)
 {
-    struct spur_field_class *built = type->kind == SPUR_SCHEMA_ENUM      ? build_enum(builder, type)
-                                     : type->kind == SPUR_SCHEMA_VARIANT ? build_variant(builder, type)
-                                                                         : build_struct(builder, type);
+    struct spur_field_class *built = type->kind == SPUR_SCHEMA_ENUM ? build_enum(builder, type)
+                                     : type->kind == SPUR_SCHEMA_VARIANT
+                                         ? build_variant(builder, type)
+                                         : build_struct(builder, type);
     /* The id keeps different types of one name apart. */
     if (type->kind != SPUR_RECORD_EVENT)
-        built->alias = checked(builder, spur_arena_format(builder->arena, "%s_%u_%s", spur_named_kind_word(type->kind), type->id, type->name));
+        built->alias = checked(builder, spur_arena_format(builder->arena, "%s_%u_%s",
+                                                          spur_named_kind_word(type->kind),
+                                                          type->id, type->name));
     return built;
 }

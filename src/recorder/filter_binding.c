@@ -10,7 +10,10 @@ static size_t bind_context(const struct spur_filter_operand *operand, struct spu
     static const struct {
         const char *name;
         enum spur_filter_action action;
-    } contexts[] = {{"vpid", SPUR_HOP_PID}, {"vtid", SPUR_HOP_TID}, {"procname", SPUR_HOP_THREAD_NAME}, {"cpu_id", SPUR_HOP_CPU}};
+    } contexts[] = {{"vpid", SPUR_HOP_PID},
+                    {"vtid", SPUR_HOP_TID},
+                    {"procname", SPUR_HOP_THREAD_NAME},
+                    {"cpu_id", SPUR_HOP_CPU}};
     for (size_t i = 0; operand->step_count == 1 && i < SPUR_COUNT_OF(contexts); i++) {
         if (strcmp(operand->steps[0].name, contexts[i].name) == 0) {
             hops[0] = (struct spur_filter_hop){contexts[i].action};
@@ -52,13 +55,15 @@ static bool step_by_name(struct place *place, const char *name, uint32_t *index)
     return false;
 }
 
-static size_t bind_payload(const struct spur_filter_operand *operand, const struct spur_registered_type *event, struct spur_filter_hop *hops)
+static size_t bind_payload(const struct spur_filter_operand *operand,
+                           const struct spur_registered_type *event, struct spur_filter_hop *hops)
 {
     struct place place = {event};
     size_t count = 0;
     for (size_t i = 0; i < operand->step_count; i++) {
         const struct spur_filter_step *step = &operand->steps[i];
-        bool at_variant = place.owner && place.owner->kind == SPUR_SCHEMA_VARIANT && !place.is_list && !place.among_options;
+        bool at_variant = place.owner && place.owner->kind == SPUR_SCHEMA_VARIANT &&
+                          !place.is_list && !place.among_options;
         if (step->name && at_variant && strcmp(step->name, SPUR_VARIANT_VALUE_NAME) == 0) {
             place.among_options = true;
         } else if (step->name) {
@@ -66,7 +71,8 @@ static size_t bind_payload(const struct spur_filter_operand *operand, const stru
             if (!step_by_name(&place, step->name, &hops[count++].index))
                 return 0;
         } else {
-            if (!place.is_list || place.is_length || place.field->kind == SPUR_SCHEMA_TEXT || step->index >= UINT32_MAX)
+            if (!place.is_list || place.is_length || place.field->kind == SPUR_SCHEMA_TEXT ||
+                step->index >= UINT32_MAX)
                 return 0;
             hops[count++] = (struct spur_filter_hop){SPUR_HOP_ELEMENT, step->index};
             place.is_list = false;
@@ -75,14 +81,17 @@ static size_t bind_payload(const struct spur_filter_operand *operand, const stru
 
     if (!place.field)
         return 0;
-    bool is_value = place.is_list ? place.field->kind == SPUR_SCHEMA_TEXT : !place.owner || place.owner->kind == SPUR_SCHEMA_ENUM;
+    bool is_value = place.is_list ? place.field->kind == SPUR_SCHEMA_TEXT
+                                  : !place.owner || place.owner->kind == SPUR_SCHEMA_ENUM;
     if (!place.is_length && !is_value)
         return 0;
     hops[count++] = (struct spur_filter_hop){place.is_length ? SPUR_HOP_COUNT : SPUR_HOP_VALUE};
     return count;
 }
 
-size_t spur_bind_operand(const struct spur_filter_operand *operand, const struct spur_registered_type *event, struct spur_filter_hop hops[SPUR_MAX_FILTER_HOPS])
+size_t spur_bind_operand(const struct spur_filter_operand *operand,
+                         const struct spur_registered_type *event,
+                         struct spur_filter_hop hops[SPUR_MAX_FILTER_HOPS])
 {
     if (operand->root == SPUR_FILTER_CONTEXT)
         return bind_context(operand, hops);

@@ -7,4 +7,6 @@
 #define SPUR_MAX_FILTER_HOPS (SPUR_FILTER_MAX_STEPS + 1)
 
 /* Returns the number of hops, or 0 if the event has no such number or text. */
-size_t spur_bind_operand(const struct spur_filter_operand *operand, const struct spur_registered_type *event, struct spur_filter_hop hops[SPUR_MAX_FILTER_HOPS]);
+size_t spur_bind_operand(const struct spur_filter_operand *operand,
+                         const struct spur_registered_type *event,
+                         struct spur_filter_hop hops[SPUR_MAX_FILTER_HOPS]);

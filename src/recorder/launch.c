@@ -97,10 +97,12 @@ static bool asks_to_stop(int number)
     return false;
 }
 
-/* The terminal signals the program itself, except that a hang-up goes only to a session's leader. */
+/* The terminal signals the program itself, except that a hang-up goes only to a session's leader.
+ */
 static bool reached_program_too(const struct signalfd_siginfo *signal, pid_t program)
 {
-    return signal->ssi_code == SI_KERNEL && signal->ssi_signo != SIGALRM && getpgid(program) == getpgrp() && !(signal->ssi_signo == SIGHUP && getsid(0) == getpid());
+    return signal->ssi_code == SI_KERNEL && signal->ssi_signo != SIGALRM &&
+           getpgid(program) == getpgrp() && !(signal->ssi_signo == SIGHUP && getsid(0) == getpid());
 }
 
 static void handle_signals(struct family *family, int signals)
@@ -114,12 +116,14 @@ static void handle_signals(struct family *family, int signals)
         }
         if (asks_to_stop(number))
             family->told_to_stop_ns = spur_now_ns();
-        if (family->program && (pid_t)signal.ssi_pid != family->program && !reached_program_too(&signal, family->program))
+        if (family->program && (pid_t)signal.ssi_pid != family->program &&
+            !reached_program_too(&signal, family->program))
             kill(family->program, number);
     }
 }
 
-static void follow(struct family *family, struct spur_recording *recording, int signals, spur_say *say)
+static void follow(struct family *family, struct spur_recording *recording, int signals,
+                   spur_say *say)
 {
     bool has_said = false;
     while (family->has_members) {
@@ -147,7 +151,9 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static bool run(const struct spur_recording_options *options, char *const *command, int signals, const struct inheritance *inheritance, struct spur_launch_result *result, struct spur_error *error)
+static bool run(const struct spur_recording_options *options, char *const *command, int signals,
+                const struct inheritance *inheritance, struct spur_launch_result *result,
+                struct spur_error *error)
 {
     struct spur_recording *recording = spur_recording_start(options, error);
     if (!recording)
@@ -156,7 +162,9 @@ static bool run(const struct spur_recording_options *options, char *const *comma
     /* Orphans then become our children, so a double fork is followed to its end. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct family family = {.has_members = true};
-    result->spawn_errno = setenv(SPUR_RECORDER_VARIABLE, spur_recording_invitation(recording), 1) ? errno : spawn(command, inheritance, &family.program);
+    result->spawn_errno = setenv(SPUR_RECORDER_VARIABLE, spur_recording_invitation(recording), 1)
+                              ? errno
+                              : spawn(command, inheritance, &family.program);
     if (result->spawn_errno) {
         spur_recording_discard(recording);
         errno = result->spawn_errno;
@@ -170,7 +178,8 @@ static bool run(const struct spur_recording_options *options, char *const *comma
     return true;
 }
 
-bool spur_record_program(const struct spur_recording_options *options, char *const *command, struct spur_launch_result *result, struct spur_error *error)
+bool spur_record_program(const struct spur_recording_options *options, char *const *command,
+                         struct spur_launch_result *result, struct spur_error *error)
 {
     *result = (struct spur_launch_result){0};
     struct inheritance inheritance;

@@ -12,4 +12,5 @@ struct spur_launch_result {
  * For a process that does nothing else: it blocks signals for good, reaps every child, and
  * changes the environment. False means that the program was not run.
  */
-bool spur_record_program(const struct spur_recording_options *options, char *const *command, struct spur_launch_result *result, struct spur_error *error);
+bool spur_record_program(const struct spur_recording_options *options, char *const *command,
+                         struct spur_launch_result *result, struct spur_error *error);

@@ -10,14 +10,16 @@
 #include <unistd.h>
 #include <uuid.h>
 
-static struct spur_field_class *build_role(struct spur_class_builder *builder, unsigned bits, unsigned role)
+static struct spur_field_class *build_role(struct spur_class_builder *builder, unsigned bits,
+                                           unsigned role)
 {
     return spur_build_integer(builder, bits, false, role == SPUR_ROLE_MAGIC ? 16 : 10, role);
 }
 
 static const struct spur_field_class *build_packet_header(struct spur_class_builder *builder)
 {
-    const struct spur_field_class uuid = {.kind = SPUR_FIELD_BLOB, .length = SPUR_UUID_SIZE, .roles = SPUR_ROLE_UUID};
+    const struct spur_field_class uuid = {
+        .kind = SPUR_FIELD_BLOB, .length = SPUR_UUID_SIZE, .roles = SPUR_ROLE_UUID};
     const struct spur_member members[] = {
         {"magic", build_role(builder, 32, SPUR_ROLE_MAGIC)},
         {"uuid", spur_build_class(builder, uuid)},
@@ -29,7 +31,8 @@ static const struct spur_field_class *build_packet_header(struct spur_class_buil
 
 static const struct spur_field_class *build_packet_context(struct spur_class_builder *builder)
 {
-    const struct spur_field_class name = {.kind = SPUR_FIELD_STRING, .length = SPUR_THREAD_NAME_SIZE};
+    const struct spur_field_class name = {.kind = SPUR_FIELD_STRING,
+                                          .length = SPUR_THREAD_NAME_SIZE};
     const struct spur_member members[] = {
         {"timestamp_begin", build_role(builder, 64, SPUR_ROLE_TIMESTAMP)},
         {"timestamp_end", build_role(builder, 64, SPUR_ROLE_END_TIMESTAMP)},
@@ -47,8 +50,10 @@ static const struct spur_field_class *build_packet_context(struct spur_class_bui
 /* LTTng's "large" header, by shape and by name, because some readers know it by both. */
 static const struct spur_field_class *build_event_header(struct spur_class_builder *builder)
 {
-    static const struct spur_range short_ids = {0, SPUR_LONG_HEADER_ID - 1}, long_id = {SPUR_LONG_HEADER_ID, SPUR_LONG_HEADER_ID};
-    const struct spur_member short_form[] = {{"timestamp", build_role(builder, 32, SPUR_ROLE_TIMESTAMP)}};
+    static const struct spur_range short_ids = {0, SPUR_LONG_HEADER_ID - 1},
+                                   long_id = {SPUR_LONG_HEADER_ID, SPUR_LONG_HEADER_ID};
+    const struct spur_member short_form[] = {
+        {"timestamp", build_role(builder, 32, SPUR_ROLE_TIMESTAMP)}};
     const struct spur_member long_form[] = {
         {"id", build_role(builder, 32, SPUR_ROLE_EVENT_CLASS_ID)},
         {"timestamp", build_role(builder, 64, SPUR_ROLE_TIMESTAMP)},
@@ -57,17 +62,21 @@ static const struct spur_field_class *build_event_header(struct spur_class_build
         {"compact", spur_build_structure(builder, short_form, 1), {&short_ids, 1}},
         {"extended", spur_build_structure(builder, long_form, 2), {&long_id, 1}},
     };
-    return spur_build_tagged(builder, "id", build_role(builder, 16, SPUR_ROLE_EVENT_CLASS_ID), "v", forms, 2);
+    return spur_build_tagged(builder, "id", build_role(builder, 16, SPUR_ROLE_EVENT_CLASS_ID), "v",
+                             forms, 2);
 }
 
-struct spur_stream_class *spur_recorded_stream_class(struct spur_trace_class *trace_class, enum spur_channel channel, struct spur_error *error)
+struct spur_stream_class *spur_recorded_stream_class(struct spur_trace_class *trace_class,
+                                                     enum spur_channel channel,
+                                                     struct spur_error *error)
 {
     struct spur_stream_class *stream = spur_trace_class_find_stream(trace_class, channel);
     if (stream)
         return stream;
 
     struct spur_class_builder builder = {&trace_class->arena};
-    const struct spur_field_class *context = build_packet_context(&builder), *header = build_event_header(&builder);
+    const struct spur_field_class *context = build_packet_context(&builder),
+                                  *header = build_event_header(&builder);
     if (builder.failed) {
         spur_error_no_memory(error);
         return NULL;
@@ -88,7 +97,8 @@ static int64_t epoch_offset_ns(void)
     uint64_t tightest = UINT64_MAX;
     int64_t offset = 0;
     for (int i = 0; i < 10; i++) {
-        uint64_t before = spur_now_ns(), real = spur_clock_ns(CLOCK_REALTIME), window = spur_now_ns() - before;
+        uint64_t before = spur_now_ns(), real = spur_clock_ns(CLOCK_REALTIME),
+                 window = spur_now_ns() - before;
         if (window < tightest) {
             tightest = window;
             offset = (int64_t)(real - before - window / 2);
@@ -133,7 +143,8 @@ static const char *copy_as_utf8(struct spur_arena *arena, const char *text)
     return copy;
 }
 
-static bool add_environment(struct spur_trace_class *trace_class, const char *trace_name, struct spur_error *error)
+static bool add_environment(struct spur_trace_class *trace_class, const char *trace_name,
+                            struct spur_error *error)
 {
     char host[HOST_NAME_MAX + 1] = "", created[32] = "", uuid[SPUR_UUID_TEXT_SIZE];
     struct tm local;
@@ -168,7 +179,8 @@ static bool add_environment(struct spur_trace_class *trace_class, const char *tr
     return true;
 }
 
-struct spur_trace_class *spur_recorded_trace_class_create(const char *trace_name, struct spur_error *error)
+struct spur_trace_class *spur_recorded_trace_class_create(const char *trace_name,
+                                                          struct spur_error *error)
 {
     struct spur_trace_class *trace_class = spur_trace_class_create();
     if (!trace_class) {
@@ -180,8 +192,9 @@ struct spur_trace_class *spur_recorded_trace_class_create(const char *trace_name
     struct spur_class_builder builder = {&trace_class->arena};
     trace_class->packet_header = build_packet_header(&builder);
 
-    if ((!builder.failed || spur_error_no_memory(error)) && add_environment(trace_class, trace_name, error) &&
-        add_clock(trace_class, error) && spur_recorded_stream_class(trace_class, SPUR_CHANNEL_EVENTS, error))
+    if ((!builder.failed || spur_error_no_memory(error)) &&
+        add_environment(trace_class, trace_name, error) && add_clock(trace_class, error) &&
+        spur_recorded_stream_class(trace_class, SPUR_CHANNEL_EVENTS, error))
         return trace_class;
     spur_trace_class_destroy(trace_class);
     return NULL;

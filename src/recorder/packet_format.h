@@ -23,10 +23,13 @@ static_assert(sizeof(struct spur_packet_head) == 104, "no padding");
 #define SPUR_STATE_URI "urn:spur:state"
 
 /* A new trace with its UUID, environment, clock and the events channel. NULL on failure. */
-struct spur_trace_class *spur_recorded_trace_class_create(const char *trace_name, struct spur_error *error);
+struct spur_trace_class *spur_recorded_trace_class_create(const char *trace_name,
+                                                          struct spur_error *error);
 
 /* The channel's stream class, which is added the first time. NULL on failure. */
-struct spur_stream_class *spur_recorded_stream_class(struct spur_trace_class *trace_class, enum spur_channel channel, struct spur_error *error);
+struct spur_stream_class *spur_recorded_stream_class(struct spur_trace_class *trace_class,
+                                                     enum spur_channel channel,
+                                                     struct spur_error *error);
 
 static inline const char *spur_channel_name(enum spur_channel channel)
 {

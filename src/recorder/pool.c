@@ -21,7 +21,8 @@ static void free_lists(struct spur_pool *pool)
     free(pool->is_warm);
 }
 
-bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *geometry, int *descriptor, struct spur_error *error)
+bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *geometry,
+                      int *descriptor, struct spur_error *error)
 {
     *pool = (struct spur_pool){
         .free = reallocarray(NULL, geometry->chunk_count, sizeof *pool->free),
@@ -32,7 +33,8 @@ bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *g
     };
     void *memory = NULL;
     if (pool->free && pool->held && pool->withdrawn && pool->is_warm)
-        memory = spur_shared_memory_create("spur-pool", spur_pool_size(geometry), true, descriptor, error);
+        memory = spur_shared_memory_create("spur-pool", spur_pool_size(geometry), true, descriptor,
+                                           error);
     else
         spur_error_no_memory(error);
     if (!memory) {
@@ -77,7 +79,8 @@ static void set_link(struct spur_pool *pool, uint32_t index, uint32_t below)
 static bool publish(struct spur_pool *pool, uint64_t word, uint32_t top, uint32_t count)
 {
     /* A release at least: pairs with the acquire in a writer's pop, and publishes the links. */
-    return atomic_compare_exchange_strong(&pool->view.header->free, &word, spur_free_stack_pack(top, count, ++pool->tag));
+    return atomic_compare_exchange_strong(&pool->view.header->free, &word,
+                                          spur_free_stack_pack(top, count, ++pool->tag));
 }
 
 static void wake_writers(struct spur_pool *pool)
@@ -104,7 +107,8 @@ static bool may_try(struct spur_pool *pool, uint32_t *tries)
 void spur_pool_recycle(struct spur_pool *pool, const uint32_t *indexes, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
-        atomic_store_explicit(&spur_pool_chunk(&pool->view, indexes[i])->started, 0, memory_order_relaxed);
+        atomic_store_explicit(&spur_pool_chunk(&pool->view, indexes[i])->started, 0,
+                              memory_order_relaxed);
         pool->is_warm[indexes[i]] = true;
         if (i)
             set_link(pool, indexes[i], indexes[i - 1]);
@@ -224,5 +228,8 @@ uint32_t spur_pool_lanes_used(const struct spur_pool *pool)
 uint64_t spur_pool_overhead_bytes(const struct spur_pool *pool)
 {
     uint64_t page = getpagesize(), lanes = spur_pool_lanes_used(pool);
-    return spur_round_up(spur_pool_lanes_offset(&pool->view.geometry) + (lanes + 1) * sizeof(struct spur_lane), page) + spur_round_up(lanes * WRITER_BYTES, page);
+    return spur_round_up(spur_pool_lanes_offset(&pool->view.geometry) +
+                             (lanes + 1) * sizeof(struct spur_lane),
+                         page) +
+           spur_round_up(lanes * WRITER_BYTES, page);
 }

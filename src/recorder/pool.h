@@ -29,7 +29,8 @@ struct spur_pool {
 };
 
 /* Grants nothing yet. The caller closes `*descriptor`. */
-bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *geometry, int *descriptor, struct spur_error *error);
+bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *geometry,
+                      int *descriptor, struct spur_error *error);
 
 /* Frees the memory even if some process still maps it. */
 void spur_pool_destroy(struct spur_pool *pool);

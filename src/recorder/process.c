@@ -6,7 +6,7 @@
 
 /* A private, checked copy of a chunk's trailer. */
 struct spur_finished_chunk {
-    struct spur_piece piece; /* without parts */
+    struct spur_piece piece;         /* without parts */
     uint32_t lane, position, extent; /* position: in the pool's `held` */
 };
 
@@ -21,7 +21,8 @@ static struct spur_lane_progress *progress_of(struct spur_process *process, uint
     if (!SPUR_ARRAY_RESERVE(process->lanes, process->lane_capacity, (size_t)lane + 1))
         return NULL;
     while (process->lane_count <= lane)
-        process->lanes[process->lane_count++] = (struct spur_lane_progress){.end_ns = process->attached_ns};
+        process->lanes[process->lane_count++] =
+            (struct spur_lane_progress){.end_ns = process->attached_ns};
     return &process->lanes[lane];
 }
 
@@ -46,12 +47,16 @@ static bool is_left_by_writer(const struct spur_lane *lane, const struct spur_he
 }
 
 /* False when the trailer cannot be true. */
-static bool copy_trailer(const struct spur_process *process, const struct spur_store *store, const struct spur_lane_progress *progress, struct spur_finished_chunk *copy)
+static bool copy_trailer(const struct spur_process *process, const struct spur_store *store,
+                         const struct spur_lane_progress *progress,
+                         struct spur_finished_chunk *copy)
 {
     const struct spur_pool *pool = &process->pool;
-    const volatile struct spur_chunk *chunk = spur_pool_chunk(&pool->view, pool->held[copy->position].index);
+    const volatile struct spur_chunk *chunk =
+        spur_pool_chunk(&pool->view, pool->held[copy->position].index);
     /* Acquire: pairs with the release in a commit, and makes the events' bytes visible. */
-    uint64_t committed = atomic_load_explicit(&chunk->committed, memory_order_acquire), lost_before = chunk->lost_before;
+    uint64_t committed = atomic_load_explicit(&chunk->committed, memory_order_acquire),
+             lost_before = chunk->lost_before;
     copy->extent = chunk->extent;
     uint64_t capacity = (uint64_t)copy->extent * pool->view.chunk_capacity;
     copy->piece = (struct spur_piece){
@@ -68,12 +73,16 @@ static bool copy_trailer(const struct spur_process *process, const struct spur_s
         copy->piece.thread_name[i] = chunk->thread_name[i];
 
     const struct spur_piece *piece = &copy->piece;
-    return copy->extent >= 1 && copy->extent <= pool->held_count - copy->position && (uint32_t)committed <= capacity &&
-           piece->event_count * SPUR_SHORT_HEADER_SIZE <= piece->size && piece->begin_ns && piece->begin_ns <= piece->end_ns &&
-           piece->end_ns <= INT64_MAX / 2 && lost_before >= progress->lost && spur_trace_class_find_stream(store->trace_class, piece->channel);
+    return copy->extent >= 1 && copy->extent <= pool->held_count - copy->position &&
+           (uint32_t)committed <= capacity &&
+           piece->event_count * SPUR_SHORT_HEADER_SIZE <= piece->size && piece->begin_ns &&
+           piece->begin_ns <= piece->end_ns && piece->end_ns <= INT64_MAX / 2 &&
+           lost_before >= progress->lost &&
+           spur_trace_class_find_stream(store->trace_class, piece->channel);
 }
 
-static size_t collect_finished(struct spur_process *process, struct spur_drain *drain, const struct spur_store *store, bool is_last)
+static size_t collect_finished(struct spur_process *process, struct spur_drain *drain,
+                               const struct spur_store *store, bool is_last)
 {
     struct spur_pool *pool = &process->pool;
     size_t count = 0;
@@ -122,8 +131,9 @@ static int compare_by_begin(const void *left, const void *right)
 
 static bool continues(const struct spur_piece *run, const struct spur_piece *next, size_t limit)
 {
-    return next->tid == run->tid && next->channel == run->channel && !next->lost_count && next->begin_ns > run->end_ns &&
-           run->size + next->size <= limit && memcmp(next->thread_name, run->thread_name, SPUR_THREAD_NAME_SIZE) == 0;
+    return next->tid == run->tid && next->channel == run->channel && !next->lost_count &&
+           next->begin_ns > run->end_ns && run->size + next->size <= limit &&
+           memcmp(next->thread_name, run->thread_name, SPUR_THREAD_NAME_SIZE) == 0;
 }
 
 /* Pieces need the fewest streams when they are placed in order of their beginning. */
@@ -134,7 +144,8 @@ static size_t form_runs(struct spur_drain *drain, size_t chunk_count)
     for (size_t i = 0; i < chunk_count; i++) {
         const struct spur_piece *next = &drain->chunks[i].piece;
         struct spur_chunk_run *run = count ? &drain->runs[count - 1] : NULL;
-        if (run && drain->chunks[i].lane == drain->chunks[i - 1].lane && continues(&run->piece, next, drain->piece_limit)) {
+        if (run && drain->chunks[i].lane == drain->chunks[i - 1].lane &&
+            continues(&run->piece, next, drain->piece_limit)) {
             run->piece.end_ns = next->end_ns;
             run->piece.event_count += next->event_count;
             run->piece.size += next->size;
@@ -147,7 +158,8 @@ static size_t form_runs(struct spur_drain *drain, size_t chunk_count)
     return count;
 }
 
-static void pass_on(struct spur_pool *pool, struct spur_drain *drain, struct spur_chunk_run *run, struct spur_store *store, bool is_last)
+static void pass_on(struct spur_pool *pool, struct spur_drain *drain, struct spur_chunk_run *run,
+                    struct spur_store *store, bool is_last)
 {
     uint32_t count = 0;
     for (size_t i = run->first; i < run->first + run->count; i++) {
@@ -156,7 +168,8 @@ static void pass_on(struct spur_pool *pool, struct spur_drain *drain, struct spu
         for (uint32_t j = 0; j < chunk->extent; j++, count++) {
             struct spur_held_chunk *held = &pool->held[chunk->position + j];
             size_t size = left < pool->view.chunk_capacity ? left : pool->view.chunk_capacity;
-            drain->parts[count] = (struct iovec){spur_pool_chunk_data(&pool->view, held->index), size};
+            drain->parts[count] =
+                (struct iovec){spur_pool_chunk_data(&pool->view, held->index), size};
             drain->indexes[count] = held->index;
             held->is_gone = true;
             left -= size;
@@ -170,10 +183,15 @@ static void pass_on(struct spur_pool *pool, struct spur_drain *drain, struct spu
         spur_pool_recycle(pool, drain->indexes, count);
 }
 
-static void pass_on_losses(const struct spur_process *process, struct spur_store *store, int32_t tid, uint64_t count, uint64_t since_ns)
+static void pass_on_losses(const struct spur_process *process, struct spur_store *store,
+                           int32_t tid, uint64_t count, uint64_t since_ns)
 {
     uint64_t now = spur_now_ns();
-    const struct spur_piece piece = {.pid = process->identity.pid, .tid = tid, .begin_ns = since_ns + 1, .end_ns = now > since_ns ? now : since_ns + 1, .lost_count = count};
+    const struct spur_piece piece = {.pid = process->identity.pid,
+                                     .tid = tid,
+                                     .begin_ns = since_ns + 1,
+                                     .end_ns = now > since_ns ? now : since_ns + 1,
+                                     .lost_count = count};
     if (count)
         spur_store_take(store, &piece);
 }
@@ -185,9 +203,11 @@ static void pass_on_last_losses(struct spur_process *process, struct spur_store 
         const struct spur_lane_progress *progress = progress_of(process, i);
         uint64_t lost = atomic_load(&view->lanes[i].lost);
         if (progress && lost > progress->lost)
-            pass_on_losses(process, store, atomic_load(&view->lanes[i].tid), lost - progress->lost, progress->end_ns);
+            pass_on_losses(process, store, atomic_load(&view->lanes[i].tid), lost - progress->lost,
+                           progress->end_ns);
     }
-    pass_on_losses(process, store, 0, atomic_load(&view->header->lost_without_lane), process->attached_ns);
+    pass_on_losses(process, store, 0, atomic_load(&view->header->lost_without_lane),
+                   process->attached_ns);
 }
 
 bool spur_drain_reserve(struct spur_drain *drain, size_t chunk_count)
@@ -199,12 +219,14 @@ bool spur_drain_reserve(struct spur_drain *drain, size_t chunk_count)
     return drain->chunks && drain->runs && drain->parts && drain->indexes;
 }
 
-uint64_t spur_process_drain(struct spur_process *process, struct spur_drain *drain, struct spur_store *store, bool is_last)
+uint64_t spur_process_drain(struct spur_process *process, struct spur_drain *drain,
+                            struct spur_store *store, bool is_last)
 {
     struct spur_pool *pool = &process->pool;
     spur_pool_sync(pool);
     uint64_t bytes = 0;
-    for (size_t i = 0, count = form_runs(drain, collect_finished(process, drain, store, is_last)); i < count; i++) {
+    for (size_t i = 0, count = form_runs(drain, collect_finished(process, drain, store, is_last));
+         i < count; i++) {
         pass_on(pool, drain, &drain->runs[i], store, is_last);
         bytes += drain->runs[i].piece.size;
     }

@@ -1,8 +1,8 @@
 /* One traced process, and turning the chunks that it has finished into pieces. */
 #pragma once
 
-#include "recorder/store.h"
 #include "recorder/pool.h"
+#include "recorder/store.h"
 #include "wire/messages.h"
 
 /* What has been drained from a lane. */
@@ -33,7 +33,8 @@ struct spur_drain {
 bool spur_drain_reserve(struct spur_drain *drain, size_t chunk_count);
 
 /* Returns the bytes drained. With `is_last`, open chunks and the losses after them go too. */
-uint64_t spur_process_drain(struct spur_process *process, struct spur_drain *drain, struct spur_store *store, bool is_last);
+uint64_t spur_process_drain(struct spur_process *process, struct spur_drain *drain,
+                            struct spur_store *store, bool is_last);
 
 /*
  * Takes away every open chunk, and returns whether there was one. The caller must then force a

@@ -19,7 +19,9 @@ static void retire(struct spur_processes *processes, size_t index)
     struct spur_process *process = processes->items[index];
     spur_process_drain(process, &processes->drain, processes->store, true);
     if (process->pool.is_corrupt)
-        processes->store->options->say("process %d wrote over its trace buffers; its later events are neither recorded nor counted", (int)process->pid);
+        processes->store->options->say("process %d wrote over its trace buffers; its later events "
+                                       "are neither recorded nor counted",
+                                       (int)process->pid);
     else
         processes->oversized_count += atomic_load(&process->pool.view.header->oversized);
     spur_pool_destroy(&process->pool);
@@ -32,18 +34,23 @@ void spur_processes_retire(struct spur_processes *processes, bool all)
 {
     /* Asking costs no descriptor. A reused id only makes the end seen later. */
     for (size_t i = processes->count; i-- > 0;)
-        if (all || processes->items[i]->pool.is_corrupt || (kill(processes->items[i]->pid, 0) != 0 && errno == ESRCH))
+        if (all || processes->items[i]->pool.is_corrupt ||
+            (kill(processes->items[i]->pid, 0) != 0 && errno == ESRCH))
             retire(processes, i);
 }
 
-bool spur_processes_add(struct spur_processes *processes, pid_t pid, const struct spur_attach_request *identity, int *descriptor, struct spur_error *error)
+bool spur_processes_add(struct spur_processes *processes, pid_t pid,
+                        const struct spur_attach_request *identity, int *descriptor,
+                        struct spur_error *error)
 {
     for (size_t i = processes->count; pid && i-- > 0;)
-        if (processes->items[i]->pid == pid && processes->items[i]->identity.image != identity->image)
+        if (processes->items[i]->pid == pid &&
+            processes->items[i]->identity.image != identity->image)
             retire(processes, i);
 
     struct spur_process *process = calloc(1, sizeof *process);
-    if (!process || !SPUR_ARRAY_RESERVE(processes->items, processes->capacity, processes->count + 1)) {
+    if (!process ||
+        !SPUR_ARRAY_RESERVE(processes->items, processes->capacity, processes->count + 1)) {
         free(process);
         return spur_error_no_memory(error);
     }
@@ -68,7 +75,8 @@ static void drain_each(struct spur_processes *processes)
     for (size_t i = 0; i < processes->count; i++) {
         struct spur_process *process = processes->items[i];
         uint64_t bytes = spur_process_drain(process, &processes->drain, processes->store, false);
-        spur_pool_warm_up(&process->pool, MIN(2 * bytes, MOST_WARMED_BYTES) / processes->budget->geometry.chunk_size);
+        spur_pool_warm_up(&process->pool, MIN(2 * bytes, MOST_WARMED_BYTES) /
+                                              processes->budget->geometry.chunk_size);
     }
 }
 
@@ -84,7 +92,9 @@ static bool revoke_open_chunks(struct spur_processes *processes)
     if (!any)
         return false;
     /* Where a sandbox forbids both calls, wait far longer than a CPU can hold a store back. */
-    if (syscall(SYS_membarrier, all_take_barriers ? MEMBARRIER_CMD_GLOBAL_EXPEDITED : MEMBARRIER_CMD_GLOBAL, 0, 0) != 0)
+    if (syscall(SYS_membarrier,
+                all_take_barriers ? MEMBARRIER_CMD_GLOBAL_EXPEDITED : MEMBARRIER_CMD_GLOBAL, 0,
+                0) != 0)
         nanosleep(&(struct timespec){.tv_nsec = 2 * SPUR_NS_PER_MS}, NULL);
     return true;
 }

@@ -14,7 +14,9 @@ struct spur_processes {
 };
 
 /* The caller sends `*descriptor` to the process, and closes it. */
-bool spur_processes_add(struct spur_processes *processes, pid_t pid, const struct spur_attach_request *identity, int *descriptor, struct spur_error *error);
+bool spur_processes_add(struct spur_processes *processes, pid_t pid,
+                        const struct spur_attach_request *identity, int *descriptor,
+                        struct spur_error *error);
 
 /*
  * Drains finished chunks and shares out the free ones. With `take_open`, or when memory is short,

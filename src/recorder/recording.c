@@ -48,13 +48,15 @@ static void on_refused_event(void *context, const char *message)
     recording->options->say("%s", message);
 }
 
-static bool attach(struct spur_recording *recording, const struct spur_request *request, struct spur_reply *reply, struct spur_error *error)
+static bool attach(struct spur_recording *recording, const struct spur_request *request,
+                   struct spur_reply *reply, struct spur_error *error)
 {
     struct spur_attach_request identity;
     if (request->size != sizeof identity)
         return spur_error_set(error, "its request has the wrong size");
     memcpy(&identity, request->body, sizeof identity);
-    if (!spur_processes_add(&recording->processes, request->pid, &identity, &reply->owned_descriptor, error))
+    if (!spur_processes_add(&recording->processes, request->pid, &identity,
+                            &reply->owned_descriptor, error))
         return false;
 
     const struct spur_attach_reply body = {recording->budget.geometry, recording->switchboard.size};
@@ -64,14 +66,16 @@ static bool attach(struct spur_recording *recording, const struct spur_request *
     return true;
 }
 
-static bool on_request(void *context, const struct spur_request *request, struct spur_reply *reply, struct spur_error *error)
+static bool on_request(void *context, const struct spur_request *request, struct spur_reply *reply,
+                       struct spur_error *error)
 {
     struct spur_recording *recording = context;
     bool is_accepted;
     if (request->kind == SPUR_MESSAGE_ATTACH) {
         is_accepted = attach(recording, request, reply, error);
     } else if (request->kind == SPUR_MESSAGE_REGISTER) {
-        is_accepted = spur_registry_register(&recording->registry, request->body, request->size, &reply->body, error);
+        is_accepted = spur_registry_register(&recording->registry, request->body, request->size,
+                                             &reply->body, error);
         /* Before the reply, so that metadata is written ahead of any data that needs it. */
         spur_store_update_metadata(&recording->store);
     } else {
@@ -94,8 +98,10 @@ static void destroy(struct spur_recording *recording, bool discard)
 
 static bool start_parts(struct spur_recording *recording, struct spur_error *error)
 {
-    recording->registry = (struct spur_registry){recording->store.trace_class, {on_new_event, on_refused_event, recording}};
-    recording->processes = (struct spur_processes){&recording->budget, &recording->store, {recording->budget.piece_limit}};
+    recording->registry = (struct spur_registry){recording->store.trace_class,
+                                                 {on_new_event, on_refused_event, recording}};
+    recording->processes = (struct spur_processes){
+        &recording->budget, &recording->store, {recording->budget.piece_limit}};
     if (!spur_drain_reserve(&recording->processes.drain, recording->budget.geometry.chunk_count))
         return spur_error_no_memory(error);
     if (!spur_switchboard_open(&recording->switchboard, recording->options, error) ||
@@ -105,13 +111,15 @@ static bool start_parts(struct spur_recording *recording, struct spur_error *err
     if (recording->options->use_cycle_counter)
         spur_timebase_start(&recording->timebase, recording->switchboard.directory);
 
-    snprintf(recording->invitation, sizeof recording->invitation, "%d:%.*s", (int)getpid(), (int)sizeof(struct spur_invitation), (const char *)&recording->server.invitation);
+    snprintf(recording->invitation, sizeof recording->invitation, "%d:%.*s", (int)getpid(),
+             (int)sizeof(struct spur_invitation), (const char *)&recording->server.invitation);
     recording->next_flush_ns = spur_now_ns() + FLUSH_PERIOD_NS;
     recording->next_timebase_ns = spur_now_ns() + FIRST_TIMEBASE_PERIOD_NS;
     return true;
 }
 
-struct spur_recording *spur_recording_start(const struct spur_recording_options *options, struct spur_error *error)
+struct spur_recording *spur_recording_start(const struct spur_recording_options *options,
+                                            struct spur_error *error)
 {
     struct spur_recording *recording = calloc(1, sizeof *recording);
     if (!recording) {
@@ -121,11 +129,13 @@ struct spur_recording *spur_recording_start(const struct spur_recording_options 
     uint64_t memory_bytes = options->memory_bytes;
     if (memory_bytes < SPUR_LEAST_MEMORY) {
         memory_bytes = SPUR_LEAST_MEMORY;
-        options->say("--memory is too little to record with; using the least, %uK", (unsigned)(memory_bytes >> 10));
+        options->say("--memory is too little to record with; using the least, %uK",
+                     (unsigned)(memory_bytes >> 10));
     }
     recording->options = options;
     recording->budget = spur_budget_plan(memory_bytes, options->on_full);
-    if (!spur_store_open(&recording->store, options, recording->budget.history_bytes, recording->budget.crowd_bytes, error)) {
+    if (!spur_store_open(&recording->store, options, recording->budget.history_bytes,
+                         recording->budget.crowd_bytes, error)) {
         free(recording);
         return NULL;
     }
@@ -165,7 +175,8 @@ static void do_chores(struct spur_recording *recording)
 
 bool spur_recording_step(struct spur_recording *recording, int descriptor)
 {
-    struct pollfd watched[SPUR_MAX_CONNECTIONS + 3] = {{descriptor, POLLIN}, {recording->bell.descriptor, POLLIN}};
+    struct pollfd watched[SPUR_MAX_CONNECTIONS + 3] = {{descriptor, POLLIN},
+                                                       {recording->bell.descriptor, POLLIN}};
     size_t count = 2 + spur_server_watch(&recording->server, watched + 2);
     poll(watched, count, recording->is_wanting ? WANTING_WAIT_MS : IDLE_WAIT_MS);
 
@@ -194,7 +205,8 @@ void spur_recording_finish(struct spur_recording *recording)
         .joined_count = recording->processes.joined_count,
         .turned_away_count = recording->turned_away_count,
         .oversized_count = recording->processes.oversized_count,
-        .largest_event_bytes = (uint64_t)recording->budget.geometry.max_extent * (recording->budget.geometry.chunk_size - sizeof(struct spur_chunk)),
+        .largest_event_bytes = (uint64_t)recording->budget.geometry.max_extent *
+                               (recording->budget.geometry.chunk_size - sizeof(struct spur_chunk)),
     };
     spur_summary_say(&summary);
     destroy(recording, false);

@@ -6,7 +6,8 @@
 struct spur_recording;
 
 /* Creates the trace and starts to listen. NULL on failure, with nothing left on disk. */
-struct spur_recording *spur_recording_start(const struct spur_recording_options *options, struct spur_error *error);
+struct spur_recording *spur_recording_start(const struct spur_recording_options *options,
+                                            struct spur_error *error);
 
 /* The value of SPUR_RECORDER for processes that should be recorded. */
 const char *spur_recording_invitation(const struct spur_recording *recording);

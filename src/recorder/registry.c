@@ -28,7 +28,8 @@ struct intake {
     size_t type_count, type_capacity;
 };
 
-static void append_key_part(struct spur_buffer *key, const char *name, const uint64_t *numbers, size_t count)
+static void append_key_part(struct spur_buffer *key, const char *name, const uint64_t *numbers,
+                            size_t count)
 {
     spur_buffer_append(key, name, strlen(name) + 1);
     spur_buffer_append(key, numbers, count * sizeof *numbers);
@@ -45,40 +46,49 @@ static void make_key(struct spur_buffer *key, const struct spur_registered_type 
     }
     for (uint32_t i = 0; type->fields && i < type->count; i++) {
         const struct spur_registered_field *field = &type->fields[i];
-        const uint64_t layout[] = {field->kind | field->shape << 8 | field->base << 16 | field->filter_only << 24, field->count, field->selector, field->type ? field->type->id : 0};
+        const uint64_t layout[] = {
+            field->kind | field->shape << 8 | field->base << 16 | field->filter_only << 24,
+            field->count, field->selector, field->type ? field->type->id : 0};
         append_key_part(key, field->name, layout, SPUR_COUNT_OF(layout));
     }
 }
 
-static struct definition *define(struct intake *intake, const struct spur_table_record *record, const struct spur_buffer *key, struct spur_error *error)
+static struct definition *define(struct intake *intake, const struct spur_table_record *record,
+                                 const struct spur_buffer *key, struct spur_error *error)
 {
     struct spur_registry *registry = intake->registry;
     struct spur_class_builder builder = {&registry->trace_class->arena};
     bool is_event = record->header.kind == SPUR_RECORD_EVENT;
     uint32_t *counter = is_event ? &registry->event_count : &registry->type_count;
     if (*counter == (is_event ? MAX_DEFINED_EVENTS : SPUR_MAX_NAMED_TYPES)) {
-        spur_error_set(error, "there are %u different %s already", *counter, is_event ? "events" : "named types");
+        spur_error_set(error, "there are %u different %s already", *counter,
+                       is_event ? "events" : "named types");
         return NULL;
     }
 
     /* Read again, this time into memory that lasts. */
     struct definition *definition = SPUR_ARENA_NEW(builder.arena, struct definition, 1);
-    bool is_read = definition && spur_table_record_read(record, intake->types, intake->type_count, builder.arena, &definition->type, error);
+    bool is_read = definition && spur_table_record_read(record, intake->types, intake->type_count,
+                                                        builder.arena, &definition->type, error);
     if (is_read) {
         definition->type.id = *counter;
         definition->type.field_class = spur_build_registered(&builder, &definition->type);
     }
-    if (!is_read || builder.failed || !spur_map_put(&registry->definitions, key->bytes, key->size, definition)) {
+    if (!is_read || builder.failed ||
+        !spur_map_put(&registry->definitions, key->bytes, key->size, definition)) {
         spur_error_no_memory(error);
         return NULL;
     }
     ++*counter;
     if (is_event)
-        definition->answer = registry->listener.new_event(registry->listener.context, &definition->type);
+        definition->answer =
+            registry->listener.new_event(registry->listener.context, &definition->type);
     return definition;
 }
 
-static const struct definition *find_or_define(struct intake *intake, const struct spur_table_record *record, struct spur_error *error)
+static const struct definition *find_or_define(struct intake *intake,
+                                               const struct spur_table_record *record,
+                                               struct spur_error *error)
 {
     struct spur_arena scratch = {0};
     struct spur_buffer key = {0};
@@ -103,14 +113,16 @@ static const struct definition *find_or_define(struct intake *intake, const stru
 
 void spur_registry_refuse(struct spur_registry *registry, const char *message)
 {
-    if (registry->refusal_count == MAX_REFUSALS || spur_map_get(&registry->refusals, message, strlen(message)))
+    if (registry->refusal_count == MAX_REFUSALS ||
+        spur_map_get(&registry->refusals, message, strlen(message)))
         return;
     registry->refusal_count++;
     spur_map_put(&registry->refusals, message, strlen(message), registry);
     registry->listener.refused_event(registry->listener.context, message);
 }
 
-static bool take_record(struct intake *intake, const struct spur_table_record *record, struct spur_buffer *answers)
+static bool take_record(struct intake *intake, const struct spur_table_record *record,
+                        struct spur_buffer *answers)
 {
     struct spur_error problem;
     const struct definition *definition = find_or_define(intake, record, &problem);
@@ -123,7 +135,8 @@ static bool take_record(struct intake *intake, const struct spur_table_record *r
     }
 
     struct spur_table_entry entry = {definition ? &definition->type : NULL};
-    if (!definition && !(entry.problem = spur_arena_copy(&intake->scratch, problem.message, strlen(problem.message))))
+    if (!definition && !(entry.problem = spur_arena_copy(&intake->scratch, problem.message,
+                                                         strlen(problem.message))))
         return false;
     if (!SPUR_ARRAY_RESERVE(intake->types, intake->type_capacity, intake->type_count + 1))
         return false;
@@ -131,7 +144,8 @@ static bool take_record(struct intake *intake, const struct spur_table_record *r
     return true;
 }
 
-static bool take_records(struct intake *intake, const unsigned char *table, size_t size, struct spur_buffer *answers, struct spur_error *error)
+static bool take_records(struct intake *intake, const unsigned char *table, size_t size,
+                         struct spur_buffer *answers, struct spur_error *error)
 {
     for (size_t offset = 0; offset < size;) {
         struct spur_table_record record;
@@ -139,7 +153,8 @@ static bool take_records(struct intake *intake, const unsigned char *table, size
             return spur_error_set(error, "the registration is cut short at byte %zu", offset);
         memcpy(&record.header, table + offset, sizeof record.header);
         if (record.header.size > size - offset - sizeof record.header)
-            return spur_error_set(error, "the record at byte %zu runs past the registration's end", offset);
+            return spur_error_set(error, "the record at byte %zu runs past the registration's end",
+                                  offset);
         if (intake->type_count > 2 * (size_t)SPUR_MAX_NAMED_TYPES)
             return spur_error_set(error, "the registration has too many named types");
         record.body = table + offset + sizeof record.header;
@@ -150,7 +165,8 @@ static bool take_records(struct intake *intake, const unsigned char *table, size
     return true;
 }
 
-bool spur_registry_register(struct spur_registry *registry, const void *table, size_t size, struct spur_buffer *answers, struct spur_error *error)
+bool spur_registry_register(struct spur_registry *registry, const void *table, size_t size,
+                            struct spur_buffer *answers, struct spur_error *error)
 {
     struct intake intake = {registry};
     bool is_taken = take_records(&intake, table, size, answers, error);
@@ -159,24 +175,32 @@ bool spur_registry_register(struct spur_registry *registry, const void *table, s
     return is_taken;
 }
 
-const struct spur_event_class *spur_registry_record_event(struct spur_registry *registry, const struct spur_registered_type *event, struct spur_error *error)
+const struct spur_event_class *spur_registry_record_event(struct spur_registry *registry,
+                                                          const struct spur_registered_type *event,
+                                                          struct spur_error *error)
 {
     bool is_state = event->flags & SPUR_TRACEPOINT_STATE;
-    struct spur_stream_class *stream = spur_recorded_stream_class(registry->trace_class, is_state ? SPUR_CHANNEL_STATE : SPUR_CHANNEL_EVENTS, error);
+    struct spur_stream_class *stream = spur_recorded_stream_class(
+        registry->trace_class, is_state ? SPUR_CHANNEL_STATE : SPUR_CHANNEL_EVENTS, error);
     if (!stream)
         return NULL;
     if (stream->event_class_count == SPUR_MAX_EVENT_CLASSES) {
-        spur_error_set(error, "its channel has %d event classes already; choose fewer with -e", SPUR_MAX_EVENT_CLASSES);
+        spur_error_set(error, "its channel has %d event classes already; choose fewer with -e",
+                       SPUR_MAX_EVENT_CLASSES);
         return NULL;
     }
     /* Never write metadata that our own reader would refuse. */
-    uint64_t allowance = SPUR_METADATA_BASE_FIELDS / 2 + (uint64_t)registry->recorded_count * SMALLEST_EVENT_METADATA * SPUR_METADATA_FIELDS_PER_BYTE;
+    uint64_t allowance = SPUR_METADATA_BASE_FIELDS / 2 + (uint64_t)registry->recorded_count *
+                                                             SMALLEST_EVENT_METADATA *
+                                                             SPUR_METADATA_FIELDS_PER_BYTE;
     if (registry->expanded_count + event->expanded_count > MIN(allowance, MAX_EXPANDED_FIELDS)) {
-        spur_error_set(error, "the trace has too many fields with its types written out; choose fewer events with -e");
+        spur_error_set(error, "the trace has too many fields with its types written out; choose "
+                              "fewer events with -e");
         return NULL;
     }
 
-    struct spur_event_class *event_class = spur_trace_class_add_event(registry->trace_class, stream, stream->event_class_count, error);
+    struct spur_event_class *event_class =
+        spur_trace_class_add_event(registry->trace_class, stream, stream->event_class_count, error);
     if (!event_class)
         return NULL;
     registry->recorded_count++;

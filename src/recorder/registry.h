@@ -32,10 +32,13 @@ struct spur_registry {
  * Takes one registration and appends a u32 answer per event. False when it is not even a list
  * of records, or memory has run out.
  */
-bool spur_registry_register(struct spur_registry *registry, const void *table, size_t size, struct spur_buffer *answers, struct spur_error *error);
+bool spur_registry_register(struct spur_registry *registry, const void *table, size_t size,
+                            struct spur_buffer *answers, struct spur_error *error);
 
 /* Gives the event an id in its channel, and a class in the trace. NULL on failure. */
-const struct spur_event_class *spur_registry_record_event(struct spur_registry *registry, const struct spur_registered_type *event, struct spur_error *error);
+const struct spur_event_class *spur_registry_record_event(struct spur_registry *registry,
+                                                          const struct spur_registered_type *event,
+                                                          struct spur_error *error);
 
 /* Tells the listener, unless it has heard this, or a hundred others, before. */
 void spur_registry_refuse(struct spur_registry *registry, const char *message);

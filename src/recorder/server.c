@@ -18,7 +18,8 @@ static bool make_invitation(struct spur_invitation *invitation)
     return true;
 }
 
-bool spur_server_open(struct spur_server *server, spur_request_handler *handle, void *context, struct spur_error *error)
+bool spur_server_open(struct spur_server *server, spur_request_handler *handle, void *context,
+                      struct spur_error *error)
 {
     struct sockaddr_un address;
     server->handle = handle;
@@ -26,7 +27,8 @@ bool spur_server_open(struct spur_server *server, spur_request_handler *handle, 
     server->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (server->listener >= 0 && make_invitation(&server->invitation)) {
         socklen_t size = spur_invitation_address(&server->invitation, &address);
-        if (bind(server->listener, (const struct sockaddr *)&address, size) == 0 && listen(server->listener, SOMAXCONN) == 0)
+        if (bind(server->listener, (const struct sockaddr *)&address, size) == 0 &&
+            listen(server->listener, SOMAXCONN) == 0)
             return true;
     }
     return spur_error_from_errno(error, "cannot open the recorder's socket");
@@ -61,14 +63,17 @@ void spur_server_close(struct spur_server *server)
 
 size_t spur_server_watch(const struct spur_server *server, struct pollfd *watched)
 {
-    bool may_accept = server->connection_count < SPUR_MAX_CONNECTIONS && spur_now_ns() >= server->paused_until_ns;
+    bool may_accept =
+        server->connection_count < SPUR_MAX_CONNECTIONS && spur_now_ns() >= server->paused_until_ns;
     watched[0] = (struct pollfd){may_accept ? server->listener : -1, POLLIN};
     for (size_t i = 0; i < server->connection_count; i++)
-        watched[i + 1] = (struct pollfd){server->connections[i].descriptor, server->connections[i].output.size ? POLLOUT : POLLIN};
+        watched[i + 1] = (struct pollfd){server->connections[i].descriptor,
+                                         server->connections[i].output.size ? POLLOUT : POLLIN};
     return server->connection_count + 1;
 }
 
-static void queue_reply(const struct spur_server *server, struct spur_connection *connection, enum spur_message_kind kind, const void *body, size_t size)
+static void queue_reply(const struct spur_server *server, struct spur_connection *connection,
+                        enum spur_message_kind kind, const void *body, size_t size)
 {
     struct spur_message_header header = {SPUR_WIRE_MAGIC, SPUR_WIRE_VERSION, kind, size};
     memcpy(header.secret, server->invitation.recorder_secret, SPUR_WORD_SIZE);
@@ -76,21 +81,25 @@ static void queue_reply(const struct spur_server *server, struct spur_connection
     spur_buffer_append(&connection->output, body, size);
 }
 
-static void refuse(const struct spur_server *server, struct spur_connection *connection, const char *reason)
+static void refuse(const struct spur_server *server, struct spur_connection *connection,
+                   const char *reason)
 {
     queue_reply(server, connection, SPUR_MESSAGE_REFUSED, reason, strlen(reason));
 }
 
-static void answer(const struct spur_server *server, struct spur_connection *connection, const struct spur_message_header *header)
+static void answer(const struct spur_server *server, struct spur_connection *connection,
+                   const struct spur_message_header *header)
 {
     struct ucred peer = {0};
     socklen_t size = sizeof peer;
     getsockopt(connection->descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &size);
 
     struct spur_error error;
-    const struct spur_request request = {header->kind, peer.pid, connection->input.bytes + sizeof *header, header->body_size};
+    const struct spur_request request = {
+        header->kind, peer.pid, connection->input.bytes + sizeof *header, header->body_size};
     if (server->handle(server->context, &request, &connection->reply, &error))
-        queue_reply(server, connection, SPUR_MESSAGE_ACCEPTED, connection->reply.body.bytes, connection->reply.body.size);
+        queue_reply(server, connection, SPUR_MESSAGE_ACCEPTED, connection->reply.body.bytes,
+                    connection->reply.body.size);
     else
         refuse(server, connection, error.message);
 }
@@ -142,10 +151,12 @@ static bool transmit(struct spur_connection *connection)
         struct cmsghdr header;
         char space[CMSG_SPACE(2 * sizeof(int))];
     } control = {0};
-    struct iovec part = {connection->output.bytes + connection->sent, connection->output.size - connection->sent};
+    struct iovec part = {connection->output.bytes + connection->sent,
+                         connection->output.size - connection->sent};
     struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
     if (connection->reply.has_descriptors) {
-        const int descriptors[] = {connection->reply.shared_descriptor, connection->reply.owned_descriptor};
+        const int descriptors[] = {connection->reply.shared_descriptor,
+                                   connection->reply.owned_descriptor};
         control.header = (struct cmsghdr){CMSG_LEN(sizeof descriptors), SOL_SOCKET, SCM_RIGHTS};
         memcpy(CMSG_DATA(&control.header), descriptors, sizeof descriptors);
         message.msg_control = &control;
@@ -177,15 +188,18 @@ void spur_server_serve(struct spur_server *server, const struct pollfd *watched)
             hang_up(server, i);
     }
 
-    /* A bounded number, so that a stream of new processes cannot keep the recorder from draining. */
-    for (int i = 0; watched[0].revents && i < 16 && server->connection_count < SPUR_MAX_CONNECTIONS; i++) {
+    /* A bounded number, so that a stream of new processes cannot keep the recorder from draining.
+     */
+    for (int i = 0; watched[0].revents && i < 16 && server->connection_count < SPUR_MAX_CONNECTIONS;
+         i++) {
         int descriptor = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (descriptor < 0) {
             if (errno != EAGAIN)
                 server->paused_until_ns = now + 10 * SPUR_NS_PER_MS;
             return;
         }
-        server->connections[server->connection_count++] = (struct spur_connection){descriptor, now + CLIENT_PATIENCE_NS};
+        server->connections[server->connection_count++] =
+            (struct spur_connection){descriptor, now + CLIENT_PATIENCE_NS};
         advance(server, server->connection_count - 1);
     }
 }

@@ -23,7 +23,8 @@ struct spur_reply {
 };
 
 /* False refuses the request, and the client is told why. */
-typedef bool spur_request_handler(void *context, const struct spur_request *request, struct spur_reply *reply, struct spur_error *error);
+typedef bool spur_request_handler(void *context, const struct spur_request *request,
+                                  struct spur_reply *reply, struct spur_error *error);
 
 struct spur_connection {
     int descriptor;
@@ -43,7 +44,8 @@ struct spur_server {
     void *context;
 };
 
-bool spur_server_open(struct spur_server *server, spur_request_handler *handle, void *context, struct spur_error *error);
+bool spur_server_open(struct spur_server *server, spur_request_handler *handle, void *context,
+                      struct spur_error *error);
 void spur_server_close(struct spur_server *server);
 
 /* Fills in up to SPUR_MAX_CONNECTIONS + 1 entries for poll(), and returns how many. */

@@ -11,9 +11,11 @@ uint64_t spur_shared_memory_limit(void)
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
-void *spur_shared_memory_create(const char *name, uint64_t size, bool others_may_write, int *descriptor, struct spur_error *error)
+void *spur_shared_memory_create(const char *name, uint64_t size, bool others_may_write,
+                                int *descriptor, struct spur_error *error)
 {
-    int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | (others_may_write ? 0 : F_SEAL_FUTURE_WRITE);
+    int seals =
+        F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | (others_may_write ? 0 : F_SEAL_FUTURE_WRITE);
     void *memory = MAP_FAILED;
     int file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (file >= 0 && ftruncate(file, (off_t)size) == 0)
@@ -23,7 +25,9 @@ void *spur_shared_memory_create(const char *name, uint64_t size, bool others_may
         return memory;
     }
 
-    spur_error_from_errno(error, "too little memory for %llu bytes of buffers (try a lower --memory)", (unsigned long long)size);
+    spur_error_from_errno(error,
+                          "too little memory for %llu bytes of buffers (try a lower --memory)",
+                          (unsigned long long)size);
     if (memory != MAP_FAILED)
         munmap(memory, size);
     if (file >= 0)

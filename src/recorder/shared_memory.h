@@ -10,4 +10,5 @@
 uint64_t spur_shared_memory_limit(void);
 
 /* Maps zeroed memory, which costs nothing until it is touched. The caller closes `*descriptor`. */
-void *spur_shared_memory_create(const char *name, uint64_t size, bool others_may_write, int *descriptor, struct spur_error *error);
+void *spur_shared_memory_create(const char *name, uint64_t size, bool others_may_write,
+                                int *descriptor, struct spur_error *error);

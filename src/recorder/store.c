@@ -15,7 +15,8 @@ enum {
 static void fail(struct spur_store *store, const struct spur_error *error)
 {
     if (!store->has_failed)
-        store->options->say("%s; the program runs on, and later events are only counted", error->message);
+        store->options->say("%s; the program runs on, and later events are only counted",
+                            error->message);
     store->has_failed = true;
 }
 
@@ -32,7 +33,9 @@ static void add_to_gap(struct spur_piece *gap, const struct spur_piece *piece)
 static bool place(struct spur_store *store, const struct spur_piece *piece, bool is_shared)
 {
     struct spur_error error;
-    enum spur_placement placement = store->has_failed ? SPUR_NOT_WRITTEN : spur_streams_place(&store->streams, piece, is_shared, &error);
+    enum spur_placement placement =
+        store->has_failed ? SPUR_NOT_WRITTEN
+                          : spur_streams_place(&store->streams, piece, is_shared, &error);
     if (placement == SPUR_CROWDED)
         return false;
     store->totals.dropped += piece->lost_count;
@@ -89,7 +92,8 @@ void spur_store_take(struct spur_store *store, const struct spur_piece *piece)
         write_piece(store, piece);
         return;
     }
-    while (store->history.count && store->history.memory_bytes + spur_piece_memory(piece) > store->history_limit)
+    while (store->history.count &&
+           store->history.memory_bytes + spur_piece_memory(piece) > store->history_limit)
         overwrite_oldest(store);
     while (!spur_piece_queue_push(&store->history, piece)) {
         if (!overwrite_oldest(store)) {
@@ -102,7 +106,9 @@ void spur_store_take(struct spur_store *store, const struct spur_piece *piece)
 void spur_store_update_metadata(struct spur_store *store)
 {
     struct spur_error error;
-    if (!store->has_failed && !spur_trace_folder_update_metadata(&store->folder, store->trace_class, store->options->ctf_version, &error))
+    if (!store->has_failed &&
+        !spur_trace_folder_update_metadata(&store->folder, store->trace_class,
+                                           store->options->ctf_version, &error))
         fail(store, &error);
 }
 
@@ -143,11 +149,16 @@ void spur_store_finish(struct spur_store *store)
     store->totals.bytes = store->streams.bytes_written + store->folder.metadata_size;
 }
 
-bool spur_store_open(struct spur_store *store, const struct spur_recording_options *options, uint64_t history_limit, uint64_t crowd_limit, struct spur_error *error)
+bool spur_store_open(struct spur_store *store, const struct spur_recording_options *options,
+                     uint64_t history_limit, uint64_t crowd_limit, struct spur_error *error)
 {
-    *store = (struct spur_store){.options = options, .history_limit = history_limit, .crowd_limit = crowd_limit, .reserve = -1};
+    *store = (struct spur_store){.options = options,
+                                 .history_limit = history_limit,
+                                 .crowd_limit = crowd_limit,
+                                 .reserve = -1};
     if (!spur_trace_folder_create(&store->folder, options->output, error) ||
-        !(store->trace_class = spur_recorded_trace_class_create(basename(store->folder.path), error))) {
+        !(store->trace_class =
+              spur_recorded_trace_class_create(basename(store->folder.path), error))) {
         spur_store_close(store, true);
         return false;
     }

@@ -27,7 +27,8 @@ struct spur_store {
 };
 
 /* Creates the trace, with no events yet. On failure nothing is left on disk, or to close. */
-bool spur_store_open(struct spur_store *store, const struct spur_recording_options *options, uint64_t history_limit, uint64_t crowd_limit, struct spur_error *error);
+bool spur_store_open(struct spur_store *store, const struct spur_recording_options *options,
+                     uint64_t history_limit, uint64_t crowd_limit, struct spur_error *error);
 
 /* None of these fails: after a write does, the store says so once, and only counts from then on. */
 void spur_store_update_metadata(struct spur_store *store);

@@ -27,11 +27,13 @@ struct file_name {
 static struct file_name name_of(const struct spur_stream_file *stream, bool of_index)
 {
     struct file_name name;
-    snprintf(name.text, sizeof name.text, "%s%s_%" PRIu64 "%s", of_index ? "index/" : "", spur_channel_name(stream->channel), stream->id, of_index ? ".idx" : "");
+    snprintf(name.text, sizeof name.text, "%s%s_%" PRIu64 "%s", of_index ? "index/" : "",
+             spur_channel_name(stream->channel), stream->id, of_index ? ".idx" : "");
     return name;
 }
 
-static bool write_failed(const struct spur_streams *streams, const struct spur_stream_file *stream, bool of_index, struct spur_error *error)
+static bool write_failed(const struct spur_streams *streams, const struct spur_stream_file *stream,
+                         bool of_index, struct spur_error *error)
 {
     int cause = errno;
     struct file_name name = name_of(stream, of_index);
@@ -40,7 +42,8 @@ static bool write_failed(const struct spur_streams *streams, const struct spur_s
 }
 
 /* Opened for each batch, so that a stream costs one descriptor and not two. */
-static bool write_index(const struct spur_streams *streams, struct spur_stream_file *stream, struct spur_error *error)
+static bool write_index(const struct spur_streams *streams, struct spur_stream_file *stream,
+                        struct spur_error *error)
 {
     struct spur_buffer *entries = &stream->index_entries;
     if (entries->failed)
@@ -49,8 +52,12 @@ static bool write_index(const struct spur_streams *streams, struct spur_stream_f
         return true;
     if (!stream->index_size)
         mkdirat(streams->folder->descriptor, "index", 0777);
-    int file = openat(streams->folder->descriptor, name_of(stream, true).text, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-    bool is_written = (file >= 0 && spur_append_whole(file, &stream->index_size, (struct iovec){entries->bytes, entries->size}, NULL, 0)) || write_failed(streams, stream, true, error);
+    int file = openat(streams->folder->descriptor, name_of(stream, true).text,
+                      O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    bool is_written =
+        (file >= 0 && spur_append_whole(file, &stream->index_size,
+                                        (struct iovec){entries->bytes, entries->size}, NULL, 0)) ||
+        write_failed(streams, stream, true, error);
     if (file >= 0)
         close(file);
     if (is_written)
@@ -58,7 +65,8 @@ static bool write_index(const struct spur_streams *streams, struct spur_stream_f
     return is_written;
 }
 
-static bool write_packet(struct spur_streams *streams, struct spur_stream_file *stream, const struct spur_piece *piece, struct spur_error *error)
+static bool write_packet(struct spur_streams *streams, struct spur_stream_file *stream,
+                         const struct spur_piece *piece, struct spur_error *error)
 {
     uint64_t bits = 8 * (sizeof(struct spur_packet_head) + piece->size), offset = stream->size;
     struct spur_packet_head head = {
@@ -76,12 +84,20 @@ static bool write_packet(struct spur_streams *streams, struct spur_stream_file *
     };
     memcpy(head.uuid, streams->uuid, sizeof head.uuid);
     memcpy(head.thread_name, piece->thread_name, sizeof head.thread_name);
-    if (!spur_append_whole(stream->file, &stream->size, (struct iovec){&head, sizeof head}, piece->parts, piece->part_count))
+    if (!spur_append_whole(stream->file, &stream->size, (struct iovec){&head, sizeof head},
+                           piece->parts, piece->part_count))
         return write_failed(streams, stream, false, error);
 
     const struct spur_index_entry entry = {
-        htobe64(offset), htobe64(bits), htobe64(bits), htobe64(head.begin_ns), htobe64(head.end_ns), htobe64(head.discarded),
-        htobe64(head.stream_class_id), htobe64(head.stream_id), htobe64(head.sequence_number),
+        htobe64(offset),
+        htobe64(bits),
+        htobe64(bits),
+        htobe64(head.begin_ns),
+        htobe64(head.end_ns),
+        htobe64(head.discarded),
+        htobe64(head.stream_class_id),
+        htobe64(head.stream_id),
+        htobe64(head.sequence_number),
     };
     spur_buffer_append(&stream->index_entries, &entry, sizeof entry);
     stream->packet_count++;
@@ -91,7 +107,8 @@ static bool write_packet(struct spur_streams *streams, struct spur_stream_file *
     return true;
 }
 
-static struct spur_stream_file *add_stream(struct spur_streams *streams, enum spur_channel channel, bool is_shared, struct spur_error *error)
+static struct spur_stream_file *add_stream(struct spur_streams *streams, enum spur_channel channel,
+                                           bool is_shared, struct spur_error *error)
 {
     struct spur_stream_file stream = {.channel = channel, .is_shared = is_shared};
     for (size_t i = 0; i < streams->count; i++)
@@ -100,19 +117,22 @@ static struct spur_stream_file *add_stream(struct spur_streams *streams, enum sp
         spur_error_no_memory(error);
         return NULL;
     }
-    stream.file = openat(streams->folder->descriptor, name_of(&stream, false).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    stream.file = openat(streams->folder->descriptor, name_of(&stream, false).text,
+                         O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (stream.file < 0) {
         write_failed(streams, &stream, false, error);
         return NULL;
     }
-    const struct spur_index_header header = {htobe32(SPUR_INDEX_MAGIC), htobe32(1), htobe32(1), htobe32(sizeof(struct spur_index_entry))};
+    const struct spur_index_header header = {htobe32(SPUR_INDEX_MAGIC), htobe32(1), htobe32(1),
+                                             htobe32(sizeof(struct spur_index_entry))};
     spur_buffer_append(&stream.index_entries, &header, sizeof header);
     streams->items[streams->count] = stream;
     return &streams->items[streams->count++];
 }
 
 /* Readers count losses from one packet to the next, so a stream's first packet can have none. */
-static bool lead_with_empty_packet(struct spur_streams *streams, struct spur_stream_file *stream, const struct spur_piece *piece, struct spur_error *error)
+static bool lead_with_empty_packet(struct spur_streams *streams, struct spur_stream_file *stream,
+                                   const struct spur_piece *piece, struct spur_error *error)
 {
     struct spur_piece empty = *piece;
     empty.begin_ns = empty.end_ns = piece->begin_ns - 1;
@@ -120,7 +140,8 @@ static bool lead_with_empty_packet(struct spur_streams *streams, struct spur_str
     return write_packet(streams, stream, &empty, error);
 }
 
-enum spur_placement spur_streams_place(struct spur_streams *streams, const struct spur_piece *piece, bool is_shared, struct spur_error *error)
+enum spur_placement spur_streams_place(struct spur_streams *streams, const struct spur_piece *piece,
+                                       bool is_shared, struct spur_error *error)
 {
     struct spur_stream_file *best = NULL;
     size_t candidates = 0;
@@ -137,7 +158,8 @@ enum spur_placement spur_streams_place(struct spur_streams *streams, const struc
     if (!best && !(best = add_stream(streams, piece->channel, is_shared, error)))
         return SPUR_NOT_WRITTEN;
 
-    if (!best->packet_count && piece->lost_count && !lead_with_empty_packet(streams, best, piece, error))
+    if (!best->packet_count && piece->lost_count &&
+        !lead_with_empty_packet(streams, best, piece, error))
         return SPUR_NOT_WRITTEN;
     if (best->index_entries.size >= INDEX_BATCH_BYTES && !write_index(streams, best, error))
         return SPUR_NOT_WRITTEN;

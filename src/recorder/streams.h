@@ -33,7 +33,8 @@ enum spur_placement {
 };
 
 /* Shared streams take only what was merged from crowded pieces, and are never too many. */
-enum spur_placement spur_streams_place(struct spur_streams *streams, const struct spur_piece *piece, bool is_shared, struct spur_error *error);
+enum spur_placement spur_streams_place(struct spur_streams *streams, const struct spur_piece *piece,
+                                       bool is_shared, struct spur_error *error);
 
 bool spur_streams_write_indexes(struct spur_streams *streams, struct spur_error *error);
 

@@ -24,13 +24,17 @@ static uint32_t publish(struct spur_switchboard *board, const void *bytes, size_
     return offset;
 }
 
-bool spur_switchboard_open(struct spur_switchboard *board, const struct spur_recording_options *options, struct spur_error *error)
+bool spur_switchboard_open(struct spur_switchboard *board,
+                           const struct spur_recording_options *options, struct spur_error *error)
 {
     uint64_t limit = spur_shared_memory_limit();
-    *board = (struct spur_switchboard){.options = options, .size = limit < DIRECTORY_SIZE ? limit : DIRECTORY_SIZE, .used = sizeof *board->directory};
+    *board = (struct spur_switchboard){.options = options,
+                                       .size = limit < DIRECTORY_SIZE ? limit : DIRECTORY_SIZE,
+                                       .used = sizeof *board->directory};
     if (board->size < board->used)
         board->size = board->used;
-    board->directory = spur_shared_memory_create("spur-directory", board->size, false, &board->descriptor, error);
+    board->directory =
+        spur_shared_memory_create("spur-directory", board->size, false, &board->descriptor, error);
     if (!board->directory)
         return false;
     board->directory->on_full = options->on_full;
@@ -40,7 +44,9 @@ bool spur_switchboard_open(struct spur_switchboard *board, const struct spur_rec
     board->tally.operand_found = calloc(filter ? filter->operand_count + 1 : 1, sizeof(bool));
     if (filter)
         board->program_offset = publish(board, filter->program, filter->program->size_bytes);
-    return (board->tally.pattern_matched && board->tally.operand_found && (!filter || board->program_offset)) || spur_error_no_memory(error);
+    return (board->tally.pattern_matched && board->tally.operand_found &&
+            (!filter || board->program_offset)) ||
+           spur_error_no_memory(error);
 }
 
 void spur_switchboard_close(struct spur_switchboard *board)
@@ -59,7 +65,8 @@ static bool any_matches(const struct spur_patterns *patterns, const char *name, 
 {
     bool any = false;
     for (size_t i = 0; i < patterns->count; i++) {
-        if (!spur_pattern_matches(patterns->items[i], strlen(patterns->items[i]), name, strlen(name)))
+        if (!spur_pattern_matches(patterns->items[i], strlen(patterns->items[i]), name,
+                                  strlen(name)))
             continue;
         any = true;
         if (matched)
@@ -73,11 +80,14 @@ static bool is_chosen(struct spur_switchboard *board, const struct spur_register
     const struct spur_recording_options *options = board->options;
     struct spur_choice_tally *tally = &board->tally;
     if (tally->offered++ < SAMPLE_NAME_COUNT)
-        spur_buffer_format(&tally->sample_names, "%s%s", tally->offered > 1 ? ", " : "", event->name);
+        spur_buffer_format(&tally->sample_names, "%s%s", tally->offered > 1 ? ", " : "",
+                           event->name);
     else if (tally->offered == SAMPLE_NAME_COUNT + 1)
         spur_buffer_append_text(&tally->sample_names, " and more");
 
-    if ((options->events.count && !any_matches(&options->events, event->name, tally->pattern_matched)) || any_matches(&options->exclusions, event->name, NULL))
+    if ((options->events.count &&
+         !any_matches(&options->events, event->name, tally->pattern_matched)) ||
+        any_matches(&options->exclusions, event->name, NULL))
         return false;
     tally->named++;
     if (event->level < options->most_severe_level || event->level > options->least_severe_level)
@@ -87,7 +97,8 @@ static bool is_chosen(struct spur_switchboard *board, const struct spur_register
 }
 
 /* An event that lacks one of the filter's fields could never pass, so it is simply left off. */
-static bool has_all_operands(struct spur_switchboard *board, const struct spur_registered_type *event)
+static bool has_all_operands(struct spur_switchboard *board,
+                             const struct spur_registered_type *event)
 {
     const struct spur_filter *filter = board->options->filter;
     bool has_all = true;
@@ -100,7 +111,8 @@ static bool has_all_operands(struct spur_switchboard *board, const struct spur_r
     return has_all;
 }
 
-static uint32_t publish_filter(struct spur_switchboard *board, const struct spur_registered_type *event)
+static uint32_t publish_filter(struct spur_switchboard *board,
+                               const struct spur_registered_type *event)
 {
     const struct spur_filter *filter = board->options->filter;
     const struct spur_bound_filter head = {board->program_offset, filter->operand_count};
@@ -123,12 +135,14 @@ static struct spur_switch *switch_at(const struct spur_switchboard *board, uint3
     return (struct spur_switch *)(void *)((char *)board->directory + offset);
 }
 
-static uint32_t turn_on(struct spur_switchboard *board, struct spur_registry *registry, const struct spur_registered_type *event, struct spur_error *error)
+static uint32_t turn_on(struct spur_switchboard *board, struct spur_registry *registry,
+                        const struct spur_registered_type *event, struct spur_error *error)
 {
     bool is_filtered = board->options->filter != NULL;
     const struct spur_switch off = {0, is_filtered ? publish_filter(board, event) : 0};
     uint32_t offset = is_filtered && !off.filter_offset ? 0 : publish(board, &off, sizeof off);
-    if (!offset || !SPUR_ARRAY_RESERVE(board->switches, board->switch_capacity, board->switch_count + 1))
+    if (!offset ||
+        !SPUR_ARRAY_RESERVE(board->switches, board->switch_capacity, board->switch_count + 1))
         return spur_error_set(error, "there is no room for more events; choose fewer with -e");
     const struct spur_event_class *event_class = spur_registry_record_event(registry, event, error);
     if (!event_class)
@@ -137,11 +151,15 @@ static uint32_t turn_on(struct spur_switchboard *board, struct spur_registry *re
     board->switches[board->switch_count++] = offset;
     board->tally.on++;
     /* No program has the offset yet; the reply on the socket publishes all of this. */
-    atomic_store(&switch_at(board, offset)->word, SPUR_SWITCH_ON | (is_filtered ? SPUR_SWITCH_FILTERED : 0) | (event->flags & SPUR_TRACEPOINT_STATE ? SPUR_SWITCH_STATE : 0) | event_class->id);
+    atomic_store(&switch_at(board, offset)->word,
+                 SPUR_SWITCH_ON | (is_filtered ? SPUR_SWITCH_FILTERED : 0) |
+                     (event->flags & SPUR_TRACEPOINT_STATE ? SPUR_SWITCH_STATE : 0) |
+                     event_class->id);
     return offset;
 }
 
-uint32_t spur_switchboard_add(struct spur_switchboard *board, struct spur_registry *registry, const struct spur_registered_type *event)
+uint32_t spur_switchboard_add(struct spur_switchboard *board, struct spur_registry *registry,
+                              const struct spur_registered_type *event)
 {
     if (!is_chosen(board, event) || !has_all_operands(board, event))
         return 0;

@@ -24,10 +24,12 @@ struct spur_switchboard {
 };
 
 /* Close it even after a failure. */
-bool spur_switchboard_open(struct spur_switchboard *board, const struct spur_recording_options *options, struct spur_error *error);
+bool spur_switchboard_open(struct spur_switchboard *board,
+                           const struct spur_recording_options *options, struct spur_error *error);
 void spur_switchboard_close(struct spur_switchboard *board);
 
 /* Records the event if the options choose it. Returns its switch's offset, or 0 if it has none. */
-uint32_t spur_switchboard_add(struct spur_switchboard *board, struct spur_registry *registry, const struct spur_registered_type *event);
+uint32_t spur_switchboard_add(struct spur_switchboard *board, struct spur_registry *registry,
+                              const struct spur_registered_type *event);
 
 void spur_switchboard_turn_all_off(struct spur_switchboard *board);

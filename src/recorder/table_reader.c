@@ -66,8 +66,10 @@ static bool read_labels(struct reader *reader, struct spur_registered_type *type
     if (!spur_kind_is_integer(kind) || !is_base(type->base))
         return spur_error_set(reader->error, "its type is not an integer");
     if (type->count == 0 || type->count > SPUR_MAX_LABELS)
-        return spur_error_set(reader->error, "it has %u labels, and needs 1 to %d", type->count, SPUR_MAX_LABELS);
-    struct spur_schema_label *labels = SPUR_ARENA_NEW(reader->arena, struct spur_schema_label, type->count);
+        return spur_error_set(reader->error, "it has %u labels, and needs 1 to %d", type->count,
+                              SPUR_MAX_LABELS);
+    struct spur_schema_label *labels =
+        SPUR_ARENA_NEW(reader->arena, struct spur_schema_label, type->count);
     if (!labels)
         return spur_error_no_memory(reader->error);
 
@@ -78,7 +80,8 @@ static bool read_labels(struct reader *reader, struct spur_registered_type *type
             return false;
         if (!fits(kind, wire.low) || !fits(kind, wire.high))
             return spur_error_set(reader->error, "label '%s' does not fit its integer type", name);
-        if (spur_kind_is_signed(kind) ? wire.low > wire.high : (uint64_t)wire.low > (uint64_t)wire.high)
+        if (spur_kind_is_signed(kind) ? wire.low > wire.high
+                                      : (uint64_t)wire.low > (uint64_t)wire.high)
             return spur_error_set(reader->error, "the range of label '%s' runs backwards", name);
         labels[i] = (struct spur_schema_label){name, wire.low, wire.high};
     }
@@ -86,23 +89,30 @@ static bool read_labels(struct reader *reader, struct spur_registered_type *type
     return true;
 }
 
-static bool resolve_type(struct reader *reader, struct spur_registered_field *field, uint32_t number)
+static bool resolve_type(struct reader *reader, struct spur_registered_field *field,
+                         uint32_t number)
 {
     if (number >= reader->earlier_count)
-        return spur_error_set(reader->error, "its type contains itself, nests too deeply or is not defined before it");
+        return spur_error_set(
+            reader->error,
+            "its type contains itself, nests too deeply or is not defined before it");
     field->type = reader->earlier[number].type;
     if (!field->type)
         return spur_error_set(reader->error, "%s", reader->earlier[number].problem);
-    return field->type->kind == field->kind || spur_error_set(reader->error, "its type is of another kind");
+    return field->type->kind == field->kind ||
+           spur_error_set(reader->error, "its type is of another kind");
 }
 
-static bool check_field(struct reader *reader, struct spur_registered_field *field, const struct spur_wire_field *wire)
+static bool check_field(struct reader *reader, struct spur_registered_field *field,
+                        const struct spur_wire_field *wire)
 {
     bool is_bytes = field->kind == SPUR_SCHEMA_TEXT || field->kind == SPUR_SCHEMA_BLOB;
     if (!spur_is_identifier(field->name))
         return spur_error_set(reader->error, "its name is not a C identifier");
-    if (field->kind < SPUR_SCHEMA_U8 || field->kind > SPUR_SCHEMA_VARIANT || field->kind == SPUR_SCHEMA_CHARS)
-        return spur_error_set(reader->error, "its kind is unknown, or at odds with its sizes or schema");
+    if (field->kind < SPUR_SCHEMA_U8 || field->kind > SPUR_SCHEMA_VARIANT ||
+        field->kind == SPUR_SCHEMA_CHARS)
+        return spur_error_set(reader->error,
+                              "its kind is unknown, or at odds with its sizes or schema");
     if (field->shape > SPUR_SCHEMA_SEQUENCE || (is_bytes && field->shape != SPUR_SCHEMA_SEQUENCE))
         return spur_error_set(reader->error, "its shape does not suit its kind");
     if (field->shape == SPUR_SCHEMA_ARRAY && field->count == 0)
@@ -112,7 +122,8 @@ static bool check_field(struct reader *reader, struct spur_registered_field *fie
     return !spur_kind_is_named(field->kind) || resolve_type(reader, field, wire->type);
 }
 
-static bool claim(struct reader *reader, struct spur_map *map, const void *key, size_t size, const void *owner, const char *problem)
+static bool claim(struct reader *reader, struct spur_map *map, const void *key, size_t size,
+                  const void *owner, const char *problem)
 {
     if (spur_map_get(map, key, size))
         return spur_error_set(reader->error, "%s", problem);
@@ -123,36 +134,47 @@ static bool claim_names(struct reader *reader, const struct spur_registered_fiel
 {
     char length_name[SPUR_MAX_NAME_LENGTH + 16];
     snprintf(length_name, sizeof length_name, SPUR_LENGTH_NAME_FORMAT, field->name);
-    return claim(reader, &reader->names, field->name, strlen(field->name), field, "its name is taken") &&
-           (field->shape != SPUR_SCHEMA_SEQUENCE || claim(reader, &reader->names, length_name, strlen(length_name), field, "the name for its length is taken"));
+    return claim(reader, &reader->names, field->name, strlen(field->name), field,
+                 "its name is taken") &&
+           (field->shape != SPUR_SCHEMA_SEQUENCE ||
+            claim(reader, &reader->names, length_name, strlen(length_name), field,
+                  "the name for its length is taken"));
 }
 
 static bool check_tag(struct reader *reader, const struct spur_registered_field *tag)
 {
     if (!spur_kind_is_integer(tag->kind) || tag->shape != SPUR_SCHEMA_ONE || tag->filter_only)
         return spur_error_set(reader->error, "a tag must be one stored integer");
-    return strcmp(tag->name, SPUR_VARIANT_VALUE_NAME) != 0 || spur_error_set(reader->error, "its name is taken");
+    return strcmp(tag->name, SPUR_VARIANT_VALUE_NAME) != 0 ||
+           spur_error_set(reader->error, "its name is taken");
 }
 
-static bool check_option(struct reader *reader, struct spur_registered_field *option, const struct spur_registered_field *tag)
+static bool check_option(struct reader *reader, struct spur_registered_field *option,
+                         const struct spur_registered_field *tag)
 {
     if (option->filter_only)
         return spur_error_set(reader->error, "an option cannot be filter-only");
     if (!fits(tag->kind, option->selector))
         return spur_error_set(reader->error, "its tag value does not fit the tag");
-    if (!spur_tsdl_is_plain_name(option->name) && !(option->name = spur_arena_format(reader->arena, "%s_", option->name)))
+    if (!spur_tsdl_is_plain_name(option->name) &&
+        !(option->name = spur_arena_format(reader->arena, "%s_", option->name)))
         return spur_error_no_memory(reader->error);
-    if (!claim(reader, &reader->selectors, &option->selector, sizeof option->selector, option, "its tag value is taken"))
+    if (!claim(reader, &reader->selectors, &option->selector, sizeof option->selector, option,
+               "its tag value is taken"))
         return false;
 
     /* Several tag values may select the same member. */
-    const struct spur_registered_field *twin = spur_map_get(&reader->names, option->name, strlen(option->name));
-    if (twin && twin->kind == option->kind && twin->shape == option->shape && twin->base == option->base && twin->count == option->count && twin->type == option->type)
+    const struct spur_registered_field *twin =
+        spur_map_get(&reader->names, option->name, strlen(option->name));
+    if (twin && twin->kind == option->kind && twin->shape == option->shape &&
+        twin->base == option->base && twin->count == option->count && twin->type == option->type)
         return true;
-    return claim(reader, &reader->names, option->name, strlen(option->name), option, "its name is taken");
+    return claim(reader, &reader->names, option->name, strlen(option->name), option,
+                 "its name is taken");
 }
 
-static bool read_field(struct reader *reader, const struct spur_registered_type *owner, struct spur_registered_field *fields, uint32_t index)
+static bool read_field(struct reader *reader, const struct spur_registered_type *owner,
+                       struct spur_registered_field *fields, uint32_t index)
 {
     struct spur_wire_field wire = {0};
     const char *path;
@@ -173,7 +195,9 @@ static bool read_field(struct reader *reader, const struct spur_registered_type 
         .selector = is_variant && index ? wire.selector : 0,
     };
     bool is_sound = check_field(reader, field, &wire) &&
-                    (!is_variant ? claim_names(reader, field) : index == 0 ? check_tag(reader, field) : check_option(reader, field, &fields[0]));
+                    (!is_variant  ? claim_names(reader, field)
+                     : index == 0 ? check_tag(reader, field)
+                                  : check_option(reader, field, &fields[0]));
     return is_sound || spur_error_prefix(reader->error, "field '%s'", path);
 }
 
@@ -181,7 +205,8 @@ static bool read_fields(struct reader *reader, struct spur_registered_type *type
 {
     if (type->count > SPUR_MAX_FIELDS)
         return spur_error_set(reader->error, "it has more than %d fields", SPUR_MAX_FIELDS);
-    struct spur_registered_field *fields = SPUR_ARENA_NEW(reader->arena, struct spur_registered_field, type->count);
+    struct spur_registered_field *fields =
+        SPUR_ARENA_NEW(reader->arena, struct spur_registered_field, type->count);
     if (!fields)
         return spur_error_no_memory(reader->error);
 
@@ -192,7 +217,8 @@ static bool read_fields(struct reader *reader, struct spur_registered_type *type
             return false;
         const struct spur_registered_type *inner = fields[i].type;
         stored_count += !fields[i].filter_only;
-        type->expanded_count += (inner ? inner->expanded_count : 1) + (fields[i].shape == SPUR_SCHEMA_ONE ? 0 : 3);
+        type->expanded_count +=
+            (inner ? inner->expanded_count : 1) + (fields[i].shape == SPUR_SCHEMA_ONE ? 0 : 3);
         if (inner && inner->depth >= type->depth)
             type->depth = inner->depth + 1;
     }
@@ -201,11 +227,14 @@ static bool read_fields(struct reader *reader, struct spur_registered_type *type
     if (type->kind != SPUR_RECORD_EVENT && type->depth > SPUR_MAX_TYPE_DEPTH)
         return spur_error_set(reader->error, "it nests more than %d deep", SPUR_MAX_TYPE_DEPTH);
     if (type->expanded_count > SPUR_MAX_EXPANDED_FIELDS)
-        return spur_error_set(reader->error, "it has more than %d fields with its types written out", SPUR_MAX_EXPANDED_FIELDS);
+        return spur_error_set(reader->error,
+                              "it has more than %d fields with its types written out",
+                              SPUR_MAX_EXPANDED_FIELDS);
     /* So every value takes a byte at least, and no length can make a reader spin. */
     if (type->kind == SPUR_SCHEMA_STRUCT && !stored_count)
         return spur_error_set(reader->error, "it stores no member");
-    return type->kind != SPUR_SCHEMA_VARIANT || type->count > 1 || spur_error_set(reader->error, "it has no option");
+    return type->kind != SPUR_SCHEMA_VARIANT || type->count > 1 ||
+           spur_error_set(reader->error, "it has no option");
 }
 
 static bool check_event(struct reader *reader, const struct spur_registered_type *event)
@@ -215,10 +244,12 @@ static bool check_event(struct reader *reader, const struct spur_registered_type
             return spur_error_set(reader->error, "its name holds a control character");
     if (event->level > SPUR_LEVEL_DEBUG)
         return spur_error_set(reader->error, "its log level is not 0 to 14");
-    return event->flags <= SPUR_TRACEPOINT_STATE || spur_error_set(reader->error, "it has unknown flags");
+    return event->flags <= SPUR_TRACEPOINT_STATE ||
+           spur_error_set(reader->error, "it has unknown flags");
 }
 
-static bool read_record(struct reader *reader, const struct spur_wire_record *header, struct spur_registered_type *type)
+static bool read_record(struct reader *reader, const struct spur_wire_record *header,
+                        struct spur_registered_type *type)
 {
     const char *name = read_name(reader);
     if (!name)
@@ -241,14 +272,22 @@ static bool read_record(struct reader *reader, const struct spur_wire_record *he
 
     if (!(type->kind == SPUR_SCHEMA_ENUM ? read_labels(reader, type) : read_fields(reader, type)))
         return false;
-    return reader->next == reader->end || spur_error_set(reader->error, "its record is longer than its contents");
+    return reader->next == reader->end ||
+           spur_error_set(reader->error, "its record is longer than its contents");
 }
 
-bool spur_table_record_read(const struct spur_table_record *record, const struct spur_table_entry *earlier, size_t earlier_count,
-                            struct spur_arena *arena, struct spur_registered_type *type, struct spur_error *error)
+bool spur_table_record_read(const struct spur_table_record *record,
+                            const struct spur_table_entry *earlier, size_t earlier_count,
+                            struct spur_arena *arena, struct spur_registered_type *type,
+                            struct spur_error *error)
 {
-    struct reader reader = {record->body, record->body + record->header.size, earlier, earlier_count, arena, error};
-    *type = (struct spur_registered_type){.name = "?", .kind = record->header.kind, .count = record->header.count, .depth = 1, .expanded_count = 1};
+    struct reader reader = {
+        record->body, record->body + record->header.size, earlier, earlier_count, arena, error};
+    *type = (struct spur_registered_type){.name = "?",
+                                          .kind = record->header.kind,
+                                          .count = record->header.count,
+                                          .depth = 1,
+                                          .expanded_count = 1};
     bool is_sound = read_record(&reader, &record->header, type);
     spur_map_release(&reader.names);
     spur_map_release(&reader.selectors);

@@ -25,5 +25,7 @@ struct spur_table_record {
  * Fills in `type`, apart from its id and field class, with memory from `arena`. On failure
  * `type->name` is still set, for the message.
  */
-bool spur_table_record_read(const struct spur_table_record *record, const struct spur_table_entry *earlier, size_t earlier_count,
-                            struct spur_arena *arena, struct spur_registered_type *type, struct spur_error *error);
+bool spur_table_record_read(const struct spur_table_record *record,
+                            const struct spur_table_entry *earlier, size_t earlier_count,
+                            struct spur_arena *arena, struct spur_registered_type *type,
+                            struct spur_error *error);

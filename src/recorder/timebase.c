@@ -29,7 +29,10 @@ void spur_timebase_update(struct spur_timebase *timebase)
     if (!kernel_trusts_counter())
         atomic_store_explicit(&timebase->directory->tick_scale, 0, memory_order_relaxed);
     else if (last.ns && !has_slept && now.ticks > last.ticks)
-        atomic_store_explicit(&timebase->directory->tick_scale, (uint64_t)((double)(now.ns - last.ns) * 0x1p32 / (double)(now.ticks - last.ticks)), memory_order_relaxed);
+        atomic_store_explicit(
+            &timebase->directory->tick_scale,
+            (uint64_t)((double)(now.ns - last.ns) * 0x1p32 / (double)(now.ticks - last.ticks)),
+            memory_order_relaxed);
 }
 
 void spur_timebase_start(struct spur_timebase *timebase, struct spur_directory *directory)

@@ -31,7 +31,8 @@ static bool write_parts(int file, uint64_t *offset, struct iovec *parts, int cou
     return true;
 }
 
-bool spur_append_whole(int file, uint64_t *size, struct iovec head, const struct iovec *parts, size_t part_count)
+bool spur_append_whole(int file, uint64_t *size, struct iovec head, const struct iovec *parts,
+                       size_t part_count)
 {
     struct iovec batch[PARTS_PER_WRITE];
     uint64_t offset = *size;
@@ -65,11 +66,13 @@ static bool make_dated_folder(struct spur_trace_folder *folder, struct spur_erro
             return (folder->path = strdup(name)) || spur_error_no_memory(error);
         }
         if (errno != EEXIST)
-            return spur_error_from_errno(error, "cannot create '%s' here (choose another place with -o)", name);
+            return spur_error_from_errno(
+                error, "cannot create '%s' here (choose another place with -o)", name);
     }
 }
 
-static bool make_named_folder(struct spur_trace_folder *folder, const char *path, struct spur_error *error)
+static bool make_named_folder(struct spur_trace_folder *folder, const char *path,
+                              struct spur_error *error)
 {
     if (!(folder->path = strdup(path)))
         return spur_error_no_memory(error);
@@ -82,7 +85,8 @@ static bool make_named_folder(struct spur_trace_folder *folder, const char *path
         *slash = '/';
     }
     folder->was_created = mkdir(folder->path, 0777) == 0;
-    return folder->was_created || errno == EEXIST || spur_error_from_errno(error, "cannot create '%s'", folder->path);
+    return folder->was_created || errno == EEXIST ||
+           spur_error_from_errno(error, "cannot create '%s'", folder->path);
 }
 
 static bool check_empty(const char *path, struct spur_error *error)
@@ -93,30 +97,42 @@ static bool check_empty(const char *path, struct spur_error *error)
     const struct dirent *entry;
     do
         entry = readdir(listing);
-    while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 || strcmp(entry->d_name, "lost+found") == 0));
+    while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
+                     strcmp(entry->d_name, "lost+found") == 0));
     bool is_empty = !entry;
     closedir(listing);
-    return is_empty || spur_error_set(error, "'%s' exists and is not empty, and a trace is never overwritten; choose another folder with -o", path);
+    return is_empty || spur_error_set(error,
+                                      "'%s' exists and is not empty, and a trace is never "
+                                      "overwritten; choose another folder with -o",
+                                      path);
 }
 
-bool spur_trace_folder_create(struct spur_trace_folder *folder, const char *path, struct spur_error *error)
+bool spur_trace_folder_create(struct spur_trace_folder *folder, const char *path,
+                              struct spur_error *error)
 {
     *folder = (struct spur_trace_folder){.descriptor = -1, .metadata = -1};
-    if (!(path ? make_named_folder(folder, path, error) : make_dated_folder(folder, error)) || !check_empty(folder->path, error))
+    if (!(path ? make_named_folder(folder, path, error) : make_dated_folder(folder, error)) ||
+        !check_empty(folder->path, error))
         return false;
 
     /* O_EXCL settles a race between two recorders. */
     folder->descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->descriptor >= 0)
-        folder->metadata = openat(folder->descriptor, "metadata", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return folder->metadata >= 0 || spur_error_from_errno(error, "cannot create '%s/metadata'", folder->path);
+        folder->metadata =
+            openat(folder->descriptor, "metadata", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return folder->metadata >= 0 ||
+           spur_error_from_errno(error, "cannot create '%s/metadata'", folder->path);
 }
 
-bool spur_trace_folder_update_metadata(struct spur_trace_folder *folder, const struct spur_trace_class *trace_class, int ctf_version, struct spur_error *error)
+bool spur_trace_folder_update_metadata(struct spur_trace_folder *folder,
+                                       const struct spur_trace_class *trace_class, int ctf_version,
+                                       struct spur_error *error)
 {
     struct spur_buffer text = {0};
     bool is_written = spur_metadata_generate(&folder->walk, trace_class, ctf_version, &text, error);
-    if (is_written && text.size && !spur_append_whole(folder->metadata, &folder->metadata_size, (struct iovec){text.bytes, text.size}, NULL, 0))
+    if (is_written && text.size &&
+        !spur_append_whole(folder->metadata, &folder->metadata_size,
+                           (struct iovec){text.bytes, text.size}, NULL, 0))
         is_written = spur_error_from_errno(error, "cannot write '%s/metadata'", folder->path);
     spur_buffer_release(&text);
     return is_written;

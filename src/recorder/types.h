@@ -36,5 +36,8 @@ struct spur_registered_type {
 
 static inline const char *spur_named_kind_word(unsigned kind)
 {
-    return kind == SPUR_SCHEMA_ENUM ? "enum" : kind == SPUR_SCHEMA_STRUCT ? "struct" : kind == SPUR_SCHEMA_VARIANT ? "variant" : "type";
+    return kind == SPUR_SCHEMA_ENUM      ? "enum"
+           : kind == SPUR_SCHEMA_STRUCT  ? "struct"
+           : kind == SPUR_SCHEMA_VARIANT ? "variant"
+                                         : "type";
 }

@@ -2,7 +2,6 @@
 #include "tracer/table.h"
 #include "tracer/writer.h"
 
-
 #include <spur/trace/dynamic.h>
 
 #include <errno.h>
@@ -25,7 +24,10 @@ static void register_with_recorder(struct spur_tracepoint *tracepoints, size_t c
         for (size_t i = 0; i < count; i++)
             /* Release: a thread that sees this, by its address dependency, sees the link too. */
             if (offsets[places[i]])
-                __atomic_store_n(&tracepoints[i].enable, (const uint32_t *)((const char *)spur_link_directory + offsets[places[i]]), __ATOMIC_RELEASE);
+                __atomic_store_n(
+                    &tracepoints[i].enable,
+                    (const uint32_t *)((const char *)spur_link_directory + offsets[places[i]]),
+                    __ATOMIC_RELEASE);
     }
     free(places);
     spur_table_release(&table);
@@ -52,14 +54,23 @@ void spur__module_unload(struct spur__module *module)
     module->users--;
 }
 
-struct spur_tracepoint *spur_tracepoint_define(const char *name, enum spur_level level, unsigned flags, const struct spur_schema_field *fields, uint32_t field_count)
+struct spur_tracepoint *spur_tracepoint_define(const char *name, enum spur_level level,
+                                               unsigned flags,
+                                               const struct spur_schema_field *fields,
+                                               uint32_t field_count)
 {
     static const uint32_t off = 0;
-    struct spur_tracepoint *tracepoint = aligned_alloc(alignof(struct spur_tracepoint), sizeof *tracepoint);
+    struct spur_tracepoint *tracepoint =
+        aligned_alloc(alignof(struct spur_tracepoint), sizeof *tracepoint);
     if (!tracepoint)
         return NULL;
     /* Out of range stays out of range, for the recorder to refuse. */
-    *tracepoint = (struct spur_tracepoint){&off, name, fields, field_count, (unsigned)level > UINT8_MAX ? UINT8_MAX : level, flags > UINT8_MAX ? UINT8_MAX : flags};
+    *tracepoint = (struct spur_tracepoint){&off,
+                                           name,
+                                           fields,
+                                           field_count,
+                                           (unsigned)level > UINT8_MAX ? UINT8_MAX : level,
+                                           flags > UINT8_MAX ? UINT8_MAX : flags};
     register_tracepoints(tracepoint, 1);
     return tracepoint;
 }
@@ -80,7 +91,8 @@ void spur_tracepoint_emit(const struct spur_tracepoint *tracepoint, const void *
         spur__emit(tracepoint, values, NULL);
 }
 
-void spur__log(const struct spur_tracepoint *tracepoint, const char *file, uint32_t line, const char *format, ...)
+void spur__log(const struct spur_tracepoint *tracepoint, const char *file, uint32_t line,
+               const char *format, ...)
 {
     int saved_errno = errno;
     char brief[512] = "", *whole = NULL;
@@ -96,7 +108,11 @@ void spur__log(const struct spur_tracepoint *tracepoint, const char *file, uint3
         va_end(arguments);
     }
 
-    const struct spur__log_values values = {file, whole ? whole : length < 0 ? format : brief, line, tracepoint->level};
+    const struct spur__log_values values = {file,
+                                            whole        ? whole
+                                            : length < 0 ? format
+                                                         : brief,
+                                            line, tracepoint->level};
     spur__emit(tracepoint, &values, NULL);
     free(whole);
     errno = saved_errno;

@@ -16,7 +16,8 @@ static bool ring_bell(void)
 
 static uint32_t free_count(const struct spur_pool_view *pool)
 {
-    return spur_free_stack_unpack(atomic_load_explicit(&pool->header->free, memory_order_relaxed)).count;
+    return spur_free_stack_unpack(atomic_load_explicit(&pool->header->free, memory_order_relaxed))
+        .count;
 }
 
 static bool pop(const struct spur_pool_view *pool, uint32_t extent, uint32_t *first)
@@ -31,7 +32,10 @@ static bool pop(const struct spur_pool_view *pool, uint32_t extent, uint32_t *fi
         uint32_t below = stack.top;
         for (uint32_t i = 0; i < extent && below < pool->geometry.chunk_count; i++)
             below = atomic_load_explicit(&pool->links[below], memory_order_relaxed);
-        if (atomic_compare_exchange_weak_explicit(&pool->header->free, &word, spur_free_stack_pack(below, stack.count - extent, stack.tag), memory_order_acquire, memory_order_acquire)) {
+        if (atomic_compare_exchange_weak_explicit(
+                &pool->header->free, &word,
+                spur_free_stack_pack(below, stack.count - extent, stack.tag), memory_order_acquire,
+                memory_order_acquire)) {
             *first = stack.top;
             return true;
         }
@@ -45,7 +49,8 @@ static void describe(struct spur_chunk *chunk, const struct spur_hold *hold, uin
     writer->last_ns = spur_writer_next_time(writer);
     writer->short_headers_end_ns = writer->last_ns + UINT32_MAX;
 
-    atomic_store_explicit(&chunk->committed, (uint64_t)extent * pool->chunk_capacity, memory_order_relaxed);
+    atomic_store_explicit(&chunk->committed, (uint64_t)extent * pool->chunk_capacity,
+                          memory_order_relaxed);
     atomic_store_explicit(&chunk->end_ns, writer->last_ns, memory_order_relaxed);
     chunk->begin_ns = writer->last_ns;
     chunk->lane_address = (uintptr_t)hold->lane;
@@ -120,7 +125,8 @@ static uint64_t patience_ns(const struct spur_hold *hold, enum spur_channel chan
     }
 }
 
-bool spur_chunks_await(const struct spur_hold *hold, enum spur_channel channel, uint32_t extent, struct spur_wait *wait)
+bool spur_chunks_await(const struct spur_hold *hold, enum spur_channel channel, uint32_t extent,
+                       struct spur_wait *wait)
 {
     struct spur_attachment *attachment = hold->attachment;
     struct spur_pool_header *header = attachment->pool.header;
@@ -141,7 +147,8 @@ bool spur_chunks_await(const struct spur_hold *hold, enum spur_channel channel, 
     uint64_t now = spur_now_ns();
     if (!wait->since_ns || wait->refills != refills)
         *wait = (struct spur_wait){now, refills};
-    if (patience != UINT64_MAX && (now - wait->since_ns > patience || atomic_load(&attachment->gave_up_at) == refills + 1)) {
+    if (patience != UINT64_MAX &&
+        (now - wait->since_ns > patience || atomic_load(&attachment->gave_up_at) == refills + 1)) {
         atomic_store(&attachment->gave_up_at, refills + 1);
         return false;
     }

@@ -19,4 +19,5 @@ struct spur_wait {
  * Waits a moment for `extent` free chunks, with the writer let go. False means that the policy
  * is not to wait, or not any longer, and the event is lost.
  */
-bool spur_chunks_await(const struct spur_hold *hold, enum spur_channel channel, uint32_t extent, struct spur_wait *wait);
+bool spur_chunks_await(const struct spur_hold *hold, enum spur_channel channel, uint32_t extent,
+                       struct spur_wait *wait);

@@ -30,7 +30,8 @@ static inline void commit(struct spur_chunk *chunk, uint32_t room_left)
 {
     uint64_t before = atomic_load_explicit(&chunk->committed, memory_order_relaxed);
     /* Release: pairs with the recorder's acquire, and publishes the event's bytes. */
-    atomic_store_explicit(&chunk->committed, ((before + ONE_EVENT) & ~(ONE_EVENT - 1)) | room_left, memory_order_release);
+    atomic_store_explicit(&chunk->committed, ((before + ONE_EVENT) & ~(ONE_EVENT - 1)) | room_left,
+                          memory_order_release);
 }
 
 static inline void leave_lane_of(const struct spur_chunk *chunk)
@@ -53,7 +54,8 @@ static inline bool is_within_short_header(const struct spur_writer *writer, uint
     return now < writer->short_headers_end_ns;
 }
 
-static inline struct spur__room begin_at(struct spur_writer *writer, struct spur_chunk *chunk, unsigned char *at, uint32_t word, uint64_t now)
+static inline struct spur__room begin_at(struct spur_writer *writer, struct spur_chunk *chunk,
+                                         unsigned char *at, uint32_t word, uint64_t now)
 {
     set_time(writer, chunk, now);
     put_short_header(at, word, now);
@@ -62,7 +64,10 @@ static inline struct spur__room begin_at(struct spur_writer *writer, struct spur
 }
 
 /* For a due anchor, a counter that has not moved, or no counter at all. */
-static __attribute__((noinline)) struct spur__room begin_with_slow_clock(struct spur_writer *writer, struct spur_chunk *chunk, unsigned char *at, uint32_t word)
+static __attribute__((noinline)) struct spur__room begin_with_slow_clock(struct spur_writer *writer,
+                                                                         struct spur_chunk *chunk,
+                                                                         unsigned char *at,
+                                                                         uint32_t word)
 {
     uint64_t now = spur_writer_next_time(writer);
     if (is_within_short_header(writer, now))
@@ -76,7 +81,8 @@ struct spur__room spur__begin(const struct spur_tracepoint *tracepoint)
     struct spur_writer *writer = spur_current_writer;
     struct spur_lane *lane = writer->lane;
     uint32_t word = switch_word(tracepoint);
-    if (UNLIKELY((word & ~SPUR_SWITCH_ID_MASK) != SPUR_SWITCH_ON || !lane || atomic_load_explicit(&lane->busy, memory_order_relaxed)))
+    if (UNLIKELY((word & ~SPUR_SWITCH_ID_MASK) != SPUR_SWITCH_ON || !lane ||
+                 atomic_load_explicit(&lane->busy, memory_order_relaxed)))
         return (struct spur__room){0};
 
     spur_lane_enter(lane);
@@ -97,7 +103,8 @@ struct spur__room spur__begin(const struct spur_tracepoint *tracepoint)
         return begin_with_slow_clock(writer, chunk, at, word);
     uint64_t ticks = spur_read_ticks() - writer->anchor_ticks;
     uint64_t now = writer->anchor_ns + (ticks * writer->tick_scale >> 32);
-    if (UNLIKELY(ticks >= writer->anchor_reach || now <= writer->last_ns || !is_within_short_header(writer, now)))
+    if (UNLIKELY(ticks >= writer->anchor_reach || now <= writer->last_ns ||
+                 !is_within_short_header(writer, now)))
         return begin_with_slow_clock(writer, chunk, at, word);
     return begin_at(writer, chunk, at, word, now);
 }
@@ -120,7 +127,8 @@ struct event {
 static bool put_long_header(struct spur_sink *sink, uint32_t id, uint64_t now)
 {
     const uint16_t mark = SPUR_LONG_HEADER_ID;
-    return spur_sink_put(sink, &mark, sizeof mark) && spur_sink_put(sink, &id, sizeof id) && spur_sink_put(sink, &now, sizeof now);
+    return spur_sink_put(sink, &mark, sizeof mark) && spur_sink_put(sink, &id, sizeof id) &&
+           spur_sink_put(sink, &now, sizeof now);
 }
 
 static bool append_to_open_chunk(const struct spur_hold *hold, const struct event *event)
@@ -136,7 +144,8 @@ static bool append_to_open_chunk(const struct spur_hold *hold, const struct even
         return false;
     unsigned char header[SPUR_SHORT_HEADER_SIZE];
     put_short_header(header, event->id, now);
-    if (!spur_sink_put(&sink, header, sizeof header) || !spur_encode_event(&sink, event->tracepoint, event->values))
+    if (!spur_sink_put(&sink, header, sizeof header) ||
+        !spur_encode_event(&sink, event->tracepoint, event->values))
         return false;
     set_time(writer, chunk, now);
     commit(chunk, sink.room);
@@ -164,8 +173,10 @@ static enum outcome store_in_new_chunk(const struct spur_hold *hold, struct even
     if (!spur_chunk_start(hold, event->extent, &first))
         return NO_ROOM;
     struct spur_chunk *chunk = spur_pool_chunk(pool, first);
-    sink = (struct spur_sink){spur_pool_chunk_data(pool, first), (unsigned char *)chunk, (uint64_t)event->extent * pool->chunk_capacity, pool, first};
-    bool stored = put_long_header(&sink, event->id, chunk->begin_ns) && spur_encode_event(&sink, event->tracepoint, event->values);
+    sink = (struct spur_sink){spur_pool_chunk_data(pool, first), (unsigned char *)chunk,
+                              (uint64_t)event->extent * pool->chunk_capacity, pool, first};
+    bool stored = put_long_header(&sink, event->id, chunk->begin_ns) &&
+                  spur_encode_event(&sink, event->tracepoint, event->values);
     if (stored)
         commit(chunk, sink.room);
     /* An open chunk always holds an event, and so a long header for short ones to follow. */
@@ -201,7 +212,8 @@ static void emit_from_schema(struct event *event)
             spur_link_count_lost();
             return;
         }
-        enum outcome outcome = append_to_open_chunk(&hold, event) ? STORED : store_in_new_chunk(&hold, event);
+        enum outcome outcome =
+            append_to_open_chunk(&hold, event) ? STORED : store_in_new_chunk(&hold, event);
         spur_lane_leave(hold.lane);
 
         if (outcome == STORED) {
@@ -210,15 +222,19 @@ static void emit_from_schema(struct event *event)
             return;
         }
         if (outcome == OVERSIZED)
-            atomic_fetch_add_explicit(&hold.attachment->pool.header->oversized, 1, memory_order_relaxed);
-        if (outcome == OVERSIZED || (outcome == NO_ROOM && !spur_chunks_await(&hold, event->channel, event->extent, &wait))) {
+            atomic_fetch_add_explicit(&hold.attachment->pool.header->oversized, 1,
+                                      memory_order_relaxed);
+        if (outcome == OVERSIZED ||
+            (outcome == NO_ROOM &&
+             !spur_chunks_await(&hold, event->channel, event->extent, &wait))) {
             count_lost(&hold);
             return;
         }
     }
 }
 
-void spur__emit(const struct spur_tracepoint *tracepoint, const void *values, unsigned char *end) // NOLINT(readability-non-const-parameter)
+void spur__emit(const struct spur_tracepoint *tracepoint, const void *values,
+                unsigned char *end) // NOLINT(readability-non-const-parameter)
 {
     if (end)
         leave_lane_of((const struct spur_chunk *)(void *)end);
@@ -228,7 +244,8 @@ void spur__emit(const struct spur_tracepoint *tracepoint, const void *values, un
 
     int saved_errno = errno;
     if (!(word & SPUR_SWITCH_FILTERED) || spur_event_passes_filter(tracepoint, values)) {
-        struct event event = {tracepoint, values, word & SPUR_SWITCH_ID_MASK, word & SPUR_SWITCH_STATE ? SPUR_CHANNEL_STATE : SPUR_CHANNEL_EVENTS};
+        struct event event = {tracepoint, values, word & SPUR_SWITCH_ID_MASK,
+                              word & SPUR_SWITCH_STATE ? SPUR_CHANNEL_STATE : SPUR_CHANNEL_EVENTS};
         emit_from_schema(&event);
     }
     errno = saved_errno;

@@ -20,7 +20,8 @@ static bool put(struct spur_sink *sink, const unsigned char *bytes, uint64_t siz
     sink->room -= size;
     while (sink->at && size) {
         if (sink->at == sink->chunk_end) {
-            sink->chunk_index = atomic_load_explicit(&sink->pool->links[sink->chunk_index], memory_order_relaxed);
+            sink->chunk_index =
+                atomic_load_explicit(&sink->pool->links[sink->chunk_index], memory_order_relaxed);
             sink->at = spur_pool_chunk_data(sink->pool, sink->chunk_index);
             sink->chunk_end = sink->at + sink->pool->chunk_capacity;
         }
@@ -50,16 +51,20 @@ static bool put_integer(struct spur_sink *sink, uint64_t value, size_t size)
     return put(sink, (const unsigned char *)&value + skipped, size, false);
 }
 
-static bool put_fields(struct spur_sink *sink, const struct spur_schema_field *fields, uint32_t count, const unsigned char *owner);
+static bool put_fields(struct spur_sink *sink, const struct spur_schema_field *fields,
+                       uint32_t count, const unsigned char *owner);
 
-static bool put_variant(struct spur_sink *sink, const struct spur_schema *variant, const unsigned char *owner)
+static bool put_variant(struct spur_sink *sink, const struct spur_schema *variant,
+                        const unsigned char *owner)
 {
     int64_t tag = spur_variant_tag(variant, owner);
     const struct spur_schema_field *option = spur_variant_option(variant, tag);
-    return put_integer(sink, tag, spur_kind_size(variant->fields[0].kind)) && (!option || put_fields(sink, option, 1, owner));
+    return put_integer(sink, tag, spur_kind_size(variant->fields[0].kind)) &&
+           (!option || put_fields(sink, option, 1, owner));
 }
 
-static bool put_value(struct spur_sink *sink, const struct spur_schema_field *field, const unsigned char *at)
+static bool put_value(struct spur_sink *sink, const struct spur_schema_field *field,
+                      const unsigned char *at)
 {
     size_t size;
     const char *text;
@@ -73,11 +78,13 @@ static bool put_value(struct spur_sink *sink, const struct spur_schema_field *fi
     case SPUR_SCHEMA_VARIANT:
         return put_variant(sink, field->schema, at);
     default:
-        return put_integer(sink, spur_load_integer(field, at), spur_kind_size(spur_stored_kind(field)));
+        return put_integer(sink, spur_load_integer(field, at),
+                           spur_kind_size(spur_stored_kind(field)));
     }
 }
 
-static bool put_field(struct spur_sink *sink, const struct spur_schema_field *field, const unsigned char *owner)
+static bool put_field(struct spur_sink *sink, const struct spur_schema_field *field,
+                      const unsigned char *owner)
 {
     struct spur_values values = spur_field_values(field, owner);
     /* Checked first, so that a wild count is never followed through memory. */
@@ -95,7 +102,8 @@ static bool put_field(struct spur_sink *sink, const struct spur_schema_field *fi
     return true;
 }
 
-static bool put_fields(struct spur_sink *sink, const struct spur_schema_field *fields, uint32_t count, const unsigned char *owner)
+static bool put_fields(struct spur_sink *sink, const struct spur_schema_field *fields,
+                       uint32_t count, const unsigned char *owner)
 {
     for (uint32_t i = 0; i < count; i++)
         if (!(fields[i].flags & SPUR_SCHEMA_FILTER_ONLY) && !put_field(sink, &fields[i], owner))
@@ -103,25 +111,27 @@ static bool put_fields(struct spur_sink *sink, const struct spur_schema_field *f
     return true;
 }
 
-bool spur_encode_event(struct spur_sink *sink, const struct spur_tracepoint *tracepoint, const void *values)
+bool spur_encode_event(struct spur_sink *sink, const struct spur_tracepoint *tracepoint,
+                       const void *values)
 {
     return put_fields(sink, tracepoint->fields, tracepoint->field_count, values);
 }
 
 /* Copies a word and says whether one of its bytes is zero. */
-#define DEFINE_COPY_WORD(name, type)                                  \
-    static inline bool name(unsigned char *to, const char *from)      \
-    {                                                                 \
-        const type ones = (type)-1 / 0xff;                            \
-        type word;                                                    \
-        memcpy(&word, from, sizeof word);                             \
-        memcpy(to, &word, sizeof word);                               \
-        return ((word - ones) & ~word & ones << 7) != 0;              \
+#define DEFINE_COPY_WORD(name, type)                             \
+    static inline bool name(unsigned char *to, const char *from) \
+    {                                                            \
+        const type ones = (type)-1 / 0xff;                       \
+        type word;                                               \
+        memcpy(&word, from, sizeof word);                        \
+        memcpy(to, &word, sizeof word);                          \
+        return ((word - ones) & ~word & ones << 7) != 0;         \
     }
 DEFINE_COPY_WORD(copy_4, uint32_t)
 DEFINE_COPY_WORD(copy_8, uint64_t)
 
-unsigned char *spur__copy_string(unsigned char *at, const unsigned char *end, const char *text, size_t limit)
+unsigned char *spur__copy_string(unsigned char *at, const unsigned char *end, const char *text,
+                                 size_t limit)
 {
     if (!text)
         text = SPUR_NULL_STRING;

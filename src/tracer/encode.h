@@ -18,4 +18,5 @@ struct spur_sink {
 
 /* Each of these returns false when the room runs out. */
 bool spur_sink_put(struct spur_sink *sink, const void *bytes, size_t size);
-bool spur_encode_event(struct spur_sink *sink, const struct spur_tracepoint *tracepoint, const void *values);
+bool spur_encode_event(struct spur_sink *sink, const struct spur_tracepoint *tracepoint,
+                       const void *values);

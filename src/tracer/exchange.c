@@ -28,7 +28,10 @@ static bool receive_all(int connection, void *bytes, size_t size, int descriptor
             char space[CMSG_SPACE(2 * sizeof(int))];
         } control;
         struct iovec part = {(char *)bytes + done, size - done};
-        struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+        struct msghdr message = {.msg_iov = &part,
+                                 .msg_iovlen = 1,
+                                 .msg_control = &control,
+                                 .msg_controllen = sizeof control};
         ssize_t received = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
         if (received < 0 && errno == EINTR)
             continue;
@@ -62,9 +65,11 @@ static bool connect_to(int connection, const struct spur_invitation *invitation)
     return true;
 }
 
-static int converse(int connection, struct spur_exchange *exchange, const struct spur_invitation *invitation)
+static int converse(int connection, struct spur_exchange *exchange,
+                    const struct spur_invitation *invitation)
 {
-    struct spur_message_header header = {SPUR_WIRE_MAGIC, SPUR_WIRE_VERSION, exchange->kind, exchange->request_size};
+    struct spur_message_header header = {SPUR_WIRE_MAGIC, SPUR_WIRE_VERSION, exchange->kind,
+                                         exchange->request_size};
     memcpy(header.secret, invitation->process_secret, SPUR_WORD_SIZE);
     if (!connect_to(connection, invitation) || !send_all(connection, &header, sizeof header))
         return errno;
@@ -74,16 +79,20 @@ static int converse(int connection, struct spur_exchange *exchange, const struct
 
     if (!receive_all(connection, &header, sizeof header, exchange->descriptors))
         return errno;
-    if (header.magic != SPUR_WIRE_MAGIC || memcmp(header.secret, invitation->recorder_secret, SPUR_WORD_SIZE) != 0)
+    if (header.magic != SPUR_WIRE_MAGIC ||
+        memcmp(header.secret, invitation->recorder_secret, SPUR_WORD_SIZE) != 0)
         return EPROTO;
     if (header.kind == SPUR_MESSAGE_REFUSED) {
         size_t room = sizeof exchange->refusal - 1;
-        receive_all(connection, exchange->refusal, header.body_size < room ? header.body_size : room, exchange->descriptors);
+        receive_all(connection, exchange->refusal,
+                    header.body_size < room ? header.body_size : room, exchange->descriptors);
         return EPERM;
     }
     if (header.kind != SPUR_MESSAGE_ACCEPTED || header.body_size != exchange->reply_size)
         return EPROTO;
-    return receive_all(connection, exchange->reply, exchange->reply_size, exchange->descriptors) ? 0 : errno;
+    return receive_all(connection, exchange->reply, exchange->reply_size, exchange->descriptors)
+               ? 0
+               : errno;
 }
 
 int spur_exchange_run(struct spur_exchange *exchange, const struct spur_invitation *invitation)

@@ -71,9 +71,13 @@ void spur_link_turn_off(const char *reason, int error_number)
     if (!reason)
         return;
     const char *cause = error_number ? strerrordesc_np(error_number) : NULL;
-    const struct iovec line[] = {text_part("spur: tracing is off in "), text_part(program_invocation_short_name),
-                                 text_part(": "), text_part(reason), text_part(cause ? ": " : ""),
-                                 text_part(cause ? cause : ""), text_part("\n")};
+    const struct iovec line[] = {text_part("spur: tracing is off in "),
+                                 text_part(program_invocation_short_name),
+                                 text_part(": "),
+                                 text_part(reason),
+                                 text_part(cause ? ": " : ""),
+                                 text_part(cause ? cause : ""),
+                                 text_part("\n")};
     (void)!writev(STDERR_FILENO, line, sizeof line / sizeof *line);
 }
 
@@ -93,13 +97,17 @@ static void give_up(const struct spur_exchange *exchange, int failure)
     else if (exchange->refusal[0])
         spur_link_turn_off(exchange->refusal, 0);
     else
-        spur_link_turn_off(failure == ENOMEM ? "too little memory for its buffers" : "cannot reach the recorder", failure);
+        spur_link_turn_off(failure == ENOMEM ? "too little memory for its buffers"
+                                             : "cannot reach the recorder",
+                           failure);
 }
 
-static int map_pool(const struct spur_attach_reply *reply, const int descriptors[2], struct spur_attachment **result)
+static int map_pool(const struct spur_attach_reply *reply, const int descriptors[2],
+                    struct spur_attachment **result)
 {
     if (!spur_link_directory) {
-        void *directory = mmap(NULL, reply->directory_size, PROT_READ, MAP_SHARED, descriptors[0], 0);
+        void *directory =
+            mmap(NULL, reply->directory_size, PROT_READ, MAP_SHARED, descriptors[0], 0);
         if (directory == MAP_FAILED)
             return errno;
         directory_size = reply->directory_size;
@@ -116,7 +124,8 @@ static int map_pool(const struct spur_attach_reply *reply, const int descriptors
 
     size_t lanes = reply->geometry.lane_count;
     struct spur_writer *writers = map_wiped_on_fork(lanes * sizeof *writers);
-    struct spur_attachment *attachment = map_zeros(NULL, sizeof *attachment + lanes / 8 + sizeof(uint32_t), PROT_READ | PROT_WRITE);
+    struct spur_attachment *attachment =
+        map_zeros(NULL, sizeof *attachment + lanes / 8 + sizeof(uint32_t), PROT_READ | PROT_WRITE);
     if (!writers || !attachment) {
         munmap(pool, size);
         return ENOMEM;
@@ -143,10 +152,12 @@ static struct spur_attachment *attach(void)
 {
     struct spur_attach_request request = {.pid = getpid()};
     request.image = image_id();
-    request.takes_barriers = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0) == 0;
+    request.takes_barriers =
+        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0) == 0;
 
     struct spur_attach_reply reply;
-    struct spur_exchange exchange = {SPUR_MESSAGE_ATTACH, &request, sizeof request, &reply, sizeof reply};
+    struct spur_exchange exchange = {SPUR_MESSAGE_ATTACH, &request, sizeof request, &reply,
+                                     sizeof reply};
     struct spur_attachment *attachment = NULL;
     int failure = spur_exchange_run(&exchange, &invitation);
     if (!failure)
@@ -164,7 +175,8 @@ static struct spur_attachment *attach(void)
 struct spur_attachment *spur_link_attachment(void)
 {
     /* Acquire: pairs with the store below, which publishes the attachment's fields. */
-    struct spur_attachment *attachment = atomic_load_explicit(&process->attachment, memory_order_acquire);
+    struct spur_attachment *attachment =
+        atomic_load_explicit(&process->attachment, memory_order_acquire);
     if (attachment)
         return attachment;
 
@@ -179,7 +191,8 @@ struct spur_attachment *spur_link_attachment(void)
     if (!attachment && !atomic_load(&is_off) && (attachment = attach())) {
         atomic_store(&inherited, attachment);
         atomic_store(&process->attachment, attachment);
-        atomic_fetch_add(&attachment->pool.header->lost_without_lane, atomic_exchange(&process->lost_unattached, 0));
+        atomic_fetch_add(&attachment->pool.header->lost_without_lane,
+                         atomic_exchange(&process->lost_unattached, 0));
     }
 
     atomic_store(&process->is_attaching, false);
@@ -194,7 +207,8 @@ void spur_link_count_lost(void)
     atomic_fetch_add(&process->lost_unattached, 1);
     struct spur_attachment *attachment = atomic_load(&process->attachment);
     if (attachment)
-        atomic_fetch_add(&attachment->pool.header->lost_without_lane, atomic_exchange(&process->lost_unattached, 0));
+        atomic_fetch_add(&attachment->pool.header->lost_without_lane,
+                         atomic_exchange(&process->lost_unattached, 0));
 }
 
 /*
@@ -206,7 +220,8 @@ static void leave_parent_pool(void)
     int saved_errno = errno;
     const struct spur_attachment *parent = atomic_exchange(&inherited, NULL);
     if (parent)
-        map_zeros(parent->pool.header, spur_pool_size(&parent->pool.geometry), PROT_READ | PROT_WRITE);
+        map_zeros(parent->pool.header, spur_pool_size(&parent->pool.geometry),
+                  PROT_READ | PROT_WRITE);
     errno = saved_errno;
 }
 
@@ -248,7 +263,8 @@ bool spur_link_open(void)
 
 bool spur_link_register(const void *table, size_t table_size, uint32_t *offsets, size_t event_count)
 {
-    struct spur_exchange exchange = {SPUR_MESSAGE_REGISTER, table, table_size, NULL, event_count * sizeof *offsets};
+    struct spur_exchange exchange = {SPUR_MESSAGE_REGISTER, table, table_size, NULL,
+                                     event_count * sizeof *offsets};
     exchange.reply = offsets;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);

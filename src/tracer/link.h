@@ -28,7 +28,8 @@ struct spur_attachment *spur_link_attachment(void);
 void spur_link_count_lost(void);
 
 /* Sends a registration and reads one switch offset per event. On failure, tracing is off. */
-bool spur_link_register(const void *table, size_t table_size, uint32_t *offsets, size_t event_count);
+bool spur_link_register(const void *table, size_t table_size, uint32_t *offsets,
+                        size_t event_count);
 
 bool spur_link_recorder_is_alive(void);
 

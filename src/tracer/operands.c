@@ -46,7 +46,8 @@ static bool give_real(struct spur_filter_value *value, const unsigned char *at, 
         memcpy(&single, at, sizeof single);
     else if (at)
         memcpy(&real, at, sizeof real);
-    *value = (struct spur_filter_value){.kind = SPUR_FILTER_REAL, .real = is_single ? single : real};
+    *value =
+        (struct spur_filter_value){.kind = SPUR_FILTER_REAL, .real = is_single ? single : real};
     return true;
 }
 
@@ -88,7 +89,8 @@ static bool enter_field(struct place *place, const struct subject *subject, uint
         return false;
     if (schema && schema->kind == SPUR_SCHEMA_VARIANT && index > 0) {
         /* Several tag values may select the same member. */
-        const struct spur_schema_field *option = spur_variant_option(schema, spur_variant_tag(schema, owner));
+        const struct spur_schema_field *option =
+            spur_variant_option(schema, spur_variant_tag(schema, owner));
         if (!option || strcmp(option->name, fields[index].name) != 0)
             return false;
     }
@@ -100,7 +102,8 @@ static bool load_operand(void *context, uint32_t operand, struct spur_filter_val
 {
     struct subject *subject = context;
     struct place place = {0};
-    for (const struct spur_filter_hop *hop = in_directory(subject->filter->first_step[operand]);; hop++) {
+    for (const struct spur_filter_hop *hop = in_directory(subject->filter->first_step[operand]);;
+         hop++) {
         switch (hop->action) {
         case SPUR_HOP_FIELD:
             if (!enter_field(&place, subject, hop->index))
@@ -121,7 +124,8 @@ static bool load_operand(void *context, uint32_t operand, struct spur_filter_val
             return give_integer(value, spur_thread_id());
         case SPUR_HOP_THREAD_NAME:
             prctl(PR_GET_NAME, subject->thread_name);
-            return give_text(value, subject->thread_name, strnlen(subject->thread_name, SPUR_THREAD_NAME_SIZE));
+            return give_text(value, subject->thread_name,
+                             strnlen(subject->thread_name, SPUR_THREAD_NAME_SIZE));
         case SPUR_HOP_CPU:
             return give_integer(value, sched_getcpu());
         default:
@@ -134,5 +138,6 @@ bool spur_event_passes_filter(const struct spur_tracepoint *tracepoint, const vo
 {
     const struct spur_switch *event_switch = (const void *)tracepoint->enable;
     struct subject subject = {tracepoint, values, in_directory(event_switch->filter_offset)};
-    return spur_filter_accepts(in_directory(subject.filter->program_offset), load_operand, &subject);
+    return spur_filter_accepts(in_directory(subject.filter->program_offset), load_operand,
+                               &subject);
 }

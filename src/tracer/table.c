@@ -16,7 +16,8 @@ static void append(struct spur_table *table, const void *bytes, size_t size)
 {
     if (table->size + size > table->capacity) {
         size_t capacity = 2 * (table->size + size) + 4096;
-        unsigned char *grown = table->size + size > SPUR_MAX_MESSAGE_SIZE ? NULL : realloc(table->bytes, capacity);
+        unsigned char *grown =
+            table->size + size > SPUR_MAX_MESSAGE_SIZE ? NULL : realloc(table->bytes, capacity);
         if (!grown) {
             table->failed = true;
             return;
@@ -42,12 +43,15 @@ static uint64_t hash_bytes(const void *bytes, size_t size)
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */
-static struct spur_table_slot *probe(const struct spur_table *table, const struct spur_table_slot *key)
+static struct spur_table_slot *probe(const struct spur_table *table,
+                                     const struct spur_table_slot *key)
 {
     for (size_t i = key->hash;; i++) {
         struct spur_table_slot *slot = &table->slots[i & (table->slot_count - 1)];
-        if (!slot->hash || (slot->hash == key->hash && slot->schema == key->schema && slot->size == key->size &&
-                            (key->schema || memcmp(table->bytes + slot->offset, table->bytes + key->offset, key->size) == 0)))
+        if (!slot->hash ||
+            (slot->hash == key->hash && slot->schema == key->schema && slot->size == key->size &&
+             (key->schema ||
+              memcmp(table->bytes + slot->offset, table->bytes + key->offset, key->size) == 0)))
             return slot;
     }
 }
@@ -73,7 +77,8 @@ static bool make_room_for_a_slot(struct spur_table *table)
 }
 
 /* Finds the key's slot, or adds it. NULL when out of memory. */
-static struct spur_table_slot *intern(struct spur_table *table, struct spur_table_slot key, bool *is_new)
+static struct spur_table_slot *intern(struct spur_table *table, struct spur_table_slot key,
+                                      bool *is_new)
 {
     if (!make_room_for_a_slot(table))
         return NULL;
@@ -86,9 +91,14 @@ static struct spur_table_slot *intern(struct spur_table *table, struct spur_tabl
     return slot;
 }
 
-static struct spur_table_slot *intern_schema(struct spur_table *table, const struct spur_schema *schema, bool *is_new)
+static struct spur_table_slot *intern_schema(struct spur_table *table,
+                                             const struct spur_schema *schema, bool *is_new)
 {
-    return intern(table, (struct spur_table_slot){.schema = schema, .hash = hash_bytes(&schema, sizeof schema), .number = SPUR_NO_TYPE}, is_new);
+    return intern(table,
+                  (struct spur_table_slot){.schema = schema,
+                                           .hash = hash_bytes(&schema, sizeof schema),
+                                           .number = SPUR_NO_TYPE},
+                  is_new);
 }
 
 /* Ends the record that starts at `offset`, and takes it back if an equal one is there already. */
@@ -98,10 +108,12 @@ static uint32_t finish_record(struct spur_table *table, size_t offset, uint32_t 
         return 0;
     size_t size = table->size - offset;
     uint32_t body_size = size - sizeof(struct spur_wire_record);
-    memcpy(table->bytes + offset + offsetof(struct spur_wire_record, size), &body_size, sizeof body_size);
+    memcpy(table->bytes + offset + offsetof(struct spur_wire_record, size), &body_size,
+           sizeof body_size);
 
     bool is_new;
-    const struct spur_table_slot key = {NULL, offset, size, hash_bytes(table->bytes + offset, size), *counter};
+    const struct spur_table_slot key = {NULL, offset, size, hash_bytes(table->bytes + offset, size),
+                                        *counter};
     const struct spur_table_slot *slot = intern(table, key, &is_new);
     if (!slot)
         return 0;
@@ -132,7 +144,8 @@ static bool has_sound_layout(const struct spur_schema_field *field)
     return stride || (field->shape == SPUR_SCHEMA_ONE && field->kind != SPUR_SCHEMA_CHARS);
 }
 
-static void append_fields(struct spur_table *table, const struct spur_schema_field *fields, uint32_t count, bool is_variant)
+static void append_fields(struct spur_table *table, const struct spur_schema_field *fields,
+                          uint32_t count, bool is_variant)
 {
     for (uint32_t i = 0; fields && i < count; i++) {
         const struct spur_schema_field *field = &fields[i];
@@ -165,7 +178,8 @@ static void append_labels(struct spur_table *table, const struct spur_schema *sc
     }
 }
 
-static void add_types_of(struct spur_table *table, const struct spur_schema_field *fields, uint32_t count, unsigned depth);
+static void add_types_of(struct spur_table *table, const struct spur_schema_field *fields,
+                         uint32_t count, unsigned depth);
 
 /* A schema has no number until it is done, so one that contains itself refers to SPUR_NO_TYPE. */
 static void add_type(struct spur_table *table, const struct spur_schema *schema, unsigned depth)
@@ -195,7 +209,8 @@ static void add_type(struct spur_table *table, const struct spur_schema *schema,
         slot->number = number;
 }
 
-static void add_types_of(struct spur_table *table, const struct spur_schema_field *fields, uint32_t count, unsigned depth)
+static void add_types_of(struct spur_table *table, const struct spur_schema_field *fields,
+                         uint32_t count, unsigned depth)
 {
     for (uint32_t i = 0; fields && i < count; i++)
         if (spur_kind_is_named(fields[i].kind) && has_sound_layout(&fields[i]))
@@ -207,7 +222,10 @@ uint32_t spur_table_add(struct spur_table *table, const struct spur_tracepoint *
     add_types_of(table, tracepoint->fields, tracepoint->field_count, 0);
 
     size_t offset = table->size;
-    struct spur_wire_record record = {.count = tracepoint->field_count, .kind = SPUR_RECORD_EVENT, .level = tracepoint->level, .flags = tracepoint->flags};
+    struct spur_wire_record record = {.count = tracepoint->field_count,
+                                      .kind = SPUR_RECORD_EVENT,
+                                      .level = tracepoint->level,
+                                      .flags = tracepoint->flags};
     append(table, &record, sizeof record);
     append_name(table, tracepoint->name);
     append_fields(table, tracepoint->fields, tracepoint->field_count, false);

@@ -54,14 +54,17 @@ static inline size_t spur_field_stride(const struct spur_schema_field *field)
 }
 
 /* An integer, enum, bool or pointer, cut to its stored width and then extended by its sign. */
-static inline int64_t spur_load_integer(const struct spur_schema_field *field, const unsigned char *at)
+static inline int64_t spur_load_integer(const struct spur_schema_field *field,
+                                        const unsigned char *at)
 {
     unsigned kind = spur_stored_kind(field), spare_bits = 64 - 8 * spur_kind_size(kind);
     uint64_t shifted = spur_load_unsigned(at, spur_field_stride(field)) << (spare_bits & 63);
-    return spur_kind_is_signed(kind) ? (int64_t)shifted >> (spare_bits & 63) : (int64_t)(shifted >> (spare_bits & 63));
+    return spur_kind_is_signed(kind) ? (int64_t)shifted >> (spare_bits & 63)
+                                     : (int64_t)(shifted >> (spare_bits & 63));
 }
 
-static inline struct spur_values spur_field_values(const struct spur_schema_field *field, const unsigned char *owner)
+static inline struct spur_values spur_field_values(const struct spur_schema_field *field,
+                                                   const unsigned char *owner)
 {
     struct spur_values values = {owner ? owner + field->offset : NULL, 1, spur_field_stride(field)};
     if (field->flags & SPUR_SCHEMA_INDIRECT)
@@ -69,7 +72,9 @@ static inline struct spur_values spur_field_values(const struct spur_schema_fiel
     if (field->shape == SPUR_SCHEMA_ARRAY)
         values.count = field->count;
     else if (field->shape == SPUR_SCHEMA_SEQUENCE)
-        values.count = owner && values.first ? spur_load_unsigned(owner + field->count_offset, field->count_size) : 0;
+        values.count = owner && values.first
+                           ? spur_load_unsigned(owner + field->count_offset, field->count_size)
+                           : 0;
     return values;
 }
 
@@ -81,7 +86,8 @@ static inline const unsigned char *spur_value_at(const struct spur_values *value
 #define SPUR_NULL_STRING "(null)"
 
 /* A STRING or CHARS value, without its NUL. */
-static inline const char *spur_load_text(const struct spur_schema_field *field, const unsigned char *at, size_t *size)
+static inline const char *spur_load_text(const struct spur_schema_field *field,
+                                         const unsigned char *at, size_t *size)
 {
     const char *text = field->kind == SPUR_SCHEMA_CHARS ? (const char *)at : spur_load_pointer(at);
     if (!text)
@@ -90,13 +96,16 @@ static inline const char *spur_load_text(const struct spur_schema_field *field, 
     return text;
 }
 
-static inline int64_t spur_variant_tag(const struct spur_schema *variant, const unsigned char *owner)
+static inline int64_t spur_variant_tag(const struct spur_schema *variant,
+                                       const unsigned char *owner)
 {
-    return spur_load_integer(&variant->fields[0], spur_field_values(&variant->fields[0], owner).first);
+    return spur_load_integer(&variant->fields[0],
+                             spur_field_values(&variant->fields[0], owner).first);
 }
 
 /* NULL when the tag selects none. */
-static inline const struct spur_schema_field *spur_variant_option(const struct spur_schema *variant, int64_t tag)
+static inline const struct spur_schema_field *spur_variant_option(const struct spur_schema *variant,
+                                                                  int64_t tag)
 {
     for (uint32_t i = 1; i < variant->count; i++)
         if (variant->fields[i].selector == tag)

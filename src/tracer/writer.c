@@ -26,7 +26,8 @@ static struct spur_writer *own_writers(void)
 }
 
 /* Ends at `first`, or at the NULL that a fork in a signal handler leaves. */
-static struct spur_writer *next_in_ring(const struct spur_writer *writer, const struct spur_writer *first)
+static struct spur_writer *next_in_ring(const struct spur_writer *writer,
+                                        const struct spur_writer *first)
 {
     return writer->sibling == first ? NULL : writer->sibling;
 }
@@ -44,7 +45,8 @@ static void give_back_writers(void *unused)
         spur_lane_leave(writer->lane);
         size_t index = writer - writer->attachment->writers;
         /* Release: pairs with the acquire in claim_lane(), and hands over the writer's fields. */
-        atomic_fetch_and_explicit(&writer->attachment->claimed[index / 32], ~(1u << index % 32), memory_order_release);
+        atomic_fetch_and_explicit(&writer->attachment->claimed[index / 32], ~(1u << index % 32),
+                                  memory_order_release);
     }
     spur_restore_signals(&signals);
 }
@@ -71,7 +73,8 @@ static bool claim_lane(struct spur_attachment *attachment, uint32_t *index)
         while (taken != UINT32_MAX) {
             uint32_t bit = __builtin_ctz(~taken);
             /* Acquire: pairs with the release in give_back_writers(). */
-            taken = atomic_fetch_or_explicit(&attachment->claimed[word], 1u << bit, memory_order_acquire);
+            taken = atomic_fetch_or_explicit(&attachment->claimed[word], 1u << bit,
+                                             memory_order_acquire);
             if (!(taken & 1u << bit)) {
                 *index = word * 32 + bit;
                 return true;
@@ -136,7 +139,8 @@ static struct survey survey_writers(enum spur_channel channel)
         if (!is_busy && !survey.idle)
             survey.idle = writer;
         survey.busy_count += is_busy;
-        if (is_busy && (!survey.longest_busy || writer->last_chosen < survey.longest_busy->last_chosen))
+        if (is_busy &&
+            (!survey.longest_busy || writer->last_chosen < survey.longest_busy->last_chosen))
             survey.longest_busy = writer;
     }
     return survey;
@@ -148,7 +152,8 @@ static bool provide_writer(enum spur_channel channel)
     struct spur_attachment *attachment = spur_link_attachment();
     if (!attachment)
         return false;
-    if (!own_writers() && channel != SPUR_CHANNEL_EVENTS && !add_writer(attachment, SPUR_CHANNEL_EVENTS))
+    if (!own_writers() && channel != SPUR_CHANNEL_EVENTS &&
+        !add_writer(attachment, SPUR_CHANNEL_EVENTS))
         return false;
     struct survey survey = survey_writers(channel);
     if (survey.busy_count < MAX_WRITERS_PER_THREAD)
@@ -192,7 +197,8 @@ static uint64_t renew_anchor(struct spur_writer *writer)
         return spur_now_ns();
 
     uint64_t reach = ((uint64_t)ANCHOR_REACH_NS << 32) / scale;
-    struct spur_clock_pair pair = spur_clock_pair_sample(3, reach / (ANCHOR_REACH_NS / GOOD_ANCHOR_NS) + 1);
+    struct spur_clock_pair pair =
+        spur_clock_pair_sample(3, reach / (ANCHOR_REACH_NS / GOOD_ANCHOR_NS) + 1);
     if (pair.window_ticks <= reach / (ANCHOR_REACH_NS / USABLE_ANCHOR_NS)) {
         writer->anchor_ticks = pair.ticks;
         writer->anchor_ns = pair.ns;
@@ -205,7 +211,9 @@ static uint64_t renew_anchor(struct spur_writer *writer)
 uint64_t spur_writer_next_time(struct spur_writer *writer)
 {
     uint64_t ticks = writer->anchor_reach ? spur_read_ticks() - writer->anchor_ticks : 0;
-    uint64_t now = ticks < writer->anchor_reach ? writer->anchor_ns + (ticks * writer->tick_scale >> 32) : renew_anchor(writer);
+    uint64_t now = ticks < writer->anchor_reach
+                       ? writer->anchor_ns + (ticks * writer->tick_scale >> 32)
+                       : renew_anchor(writer);
     return now > writer->last_ns ? now : writer->last_ns + 1;
 }
 

@@ -26,7 +26,8 @@ struct spur_writer {
 };
 
 /* The writer that the fast path tries. Never NULL, and never one for state. */
-extern _Thread_local struct spur_writer *spur_current_writer __attribute__((tls_model("initial-exec")));
+extern _Thread_local struct spur_writer *spur_current_writer
+    __attribute__((tls_model("initial-exec")));
 
 /* Arranges for writers to be given back when their thread ends. Returns 0 or an errno value. */
 int spur_writers_prepare(void);

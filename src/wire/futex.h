@@ -14,9 +14,11 @@ static inline long spur_futex_wake(const _Atomic uint32_t *word, int threads)
     return syscall(SYS_futex, word, FUTEX_WAKE, threads, NULL, NULL, 0);
 }
 
-static inline void spur_futex_wait(const _Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns)
+static inline void spur_futex_wait(const _Atomic uint32_t *word, uint32_t expected,
+                                   uint64_t timeout_ns)
 {
     /* SYS_futex takes two longs, whatever the size of time_t. */
-    const long timeout[2] = {(long)(timeout_ns / SPUR_NS_PER_SECOND), (long)(timeout_ns % SPUR_NS_PER_SECOND)};
+    const long timeout[2] = {(long)(timeout_ns / SPUR_NS_PER_SECOND),
+                             (long)(timeout_ns % SPUR_NS_PER_SECOND)};
     syscall(SYS_futex, word, FUTEX_WAIT, expected, timeout, NULL, 0);
 }

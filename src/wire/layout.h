@@ -100,7 +100,8 @@ struct spur_pool_header {
 static inline uint64_t spur_free_stack_pack(uint32_t top, uint32_t count, uint32_t tag)
 {
     const uint32_t mask = (1u << SPUR_CHUNK_INDEX_BITS) - 1;
-    return (top & mask) | (uint64_t)count << SPUR_CHUNK_INDEX_BITS | (uint64_t)tag << 2 * SPUR_CHUNK_INDEX_BITS;
+    return (top & mask) | (uint64_t)count << SPUR_CHUNK_INDEX_BITS |
+           (uint64_t)tag << 2 * SPUR_CHUNK_INDEX_BITS;
 }
 
 struct spur_free_stack {
@@ -110,7 +111,8 @@ struct spur_free_stack {
 static inline struct spur_free_stack spur_free_stack_unpack(uint64_t word)
 {
     const uint32_t mask = (1u << SPUR_CHUNK_INDEX_BITS) - 1;
-    return (struct spur_free_stack){word & mask, word >> SPUR_CHUNK_INDEX_BITS & mask, word >> 2 * SPUR_CHUNK_INDEX_BITS};
+    return (struct spur_free_stack){word & mask, word >> SPUR_CHUNK_INDEX_BITS & mask,
+                                    word >> 2 * SPUR_CHUNK_INDEX_BITS};
 }
 
 /*
@@ -130,13 +132,13 @@ struct spur_lane {
 struct spur_chunk {
     /* The number of events, shifted left by 32, plus the bytes of room that are left. */
     alignas(64) _Atomic uint64_t committed;
-    _Atomic uint64_t end_ns;   /* no committed event is later */
-    uint64_t lane_address;     /* for the writer's own use */
-    _Atomic uint32_t started;  /* set once the fields below are */
-    uint32_t extent;           /* one large event goes on through the next chunks popped */
+    _Atomic uint64_t end_ns;  /* no committed event is later */
+    uint64_t lane_address;    /* for the writer's own use */
+    _Atomic uint32_t started; /* set once the fields below are */
+    uint32_t extent;          /* one large event goes on through the next chunks popped */
     uint64_t begin_ns;
-    uint64_t lost_before;      /* the lane's total when the chunk was started */
-    uint32_t lane, sequence;   /* the lane's chunks count up from 0 */
+    uint64_t lost_before;    /* the lane's total when the chunk was started */
+    uint32_t lane, sequence; /* the lane's chunks count up from 0 */
     uint32_t channel;
     int32_t tid;
     char thread_name[SPUR_THREAD_NAME_SIZE];
@@ -156,17 +158,21 @@ static inline uint64_t spur_round_up(uint64_t value, uint64_t step)
 
 static inline uint64_t spur_pool_lanes_offset(const struct spur_pool_geometry *geometry)
 {
-    return spur_round_up(sizeof(struct spur_pool_header) + geometry->chunk_count * sizeof(uint32_t), sizeof(struct spur_lane));
+    return spur_round_up(sizeof(struct spur_pool_header) + geometry->chunk_count * sizeof(uint32_t),
+                         sizeof(struct spur_lane));
 }
 
 static inline uint64_t spur_pool_chunks_offset(const struct spur_pool_geometry *geometry)
 {
-    return spur_round_up(spur_pool_lanes_offset(geometry) + geometry->lane_count * sizeof(struct spur_lane), geometry->chunk_size);
+    return spur_round_up(spur_pool_lanes_offset(geometry) +
+                             geometry->lane_count * sizeof(struct spur_lane),
+                         geometry->chunk_size);
 }
 
 static inline uint64_t spur_pool_size(const struct spur_pool_geometry *geometry)
 {
-    return spur_pool_chunks_offset(geometry) + (uint64_t)geometry->chunk_count * geometry->chunk_size;
+    return spur_pool_chunks_offset(geometry) +
+           (uint64_t)geometry->chunk_count * geometry->chunk_size;
 }
 
 /* A pool as mapped in one process. */
@@ -179,7 +185,8 @@ struct spur_pool_view {
     uint32_t chunk_capacity; /* bytes for events */
 };
 
-static inline struct spur_pool_view spur_pool_view_of(void *memory, const struct spur_pool_geometry *geometry)
+static inline struct spur_pool_view spur_pool_view_of(void *memory,
+                                                      const struct spur_pool_geometry *geometry)
 {
     unsigned char *base = memory;
     return (struct spur_pool_view){
@@ -202,6 +209,9 @@ static inline struct spur_chunk *spur_pool_chunk(const struct spur_pool_view *po
     return (void *)(spur_pool_chunk_data(pool, index) + pool->chunk_capacity);
 }
 
-static_assert(sizeof(struct spur_directory) == 64 && sizeof(struct spur_switch) == 8, "wire layout");
-static_assert(sizeof(struct spur_pool_header) == 64 && sizeof(struct spur_lane) == 64, "wire layout");
-static_assert(sizeof(struct spur_chunk) == 128 && offsetof(struct spur_chunk, thread_name) == 64, "wire layout");
+static_assert(sizeof(struct spur_directory) == 64 && sizeof(struct spur_switch) == 8,
+              "wire layout");
+static_assert(sizeof(struct spur_pool_header) == 64 && sizeof(struct spur_lane) == 64,
+              "wire layout");
+static_assert(sizeof(struct spur_chunk) == 128 && offsetof(struct spur_chunk, thread_name) == 64,
+              "wire layout");

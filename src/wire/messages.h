@@ -28,7 +28,8 @@ struct spur_invitation {
     char name[SPUR_WORD_SIZE], process_secret[SPUR_WORD_SIZE], recorder_secret[SPUR_WORD_SIZE];
 };
 
-static inline socklen_t spur_invitation_address(const struct spur_invitation *invitation, struct sockaddr_un *address)
+static inline socklen_t spur_invitation_address(const struct spur_invitation *invitation,
+                                                struct sockaddr_un *address)
 {
     static const char prefix[] = "\0spur-";
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
@@ -52,7 +53,7 @@ struct spur_message_header {
 
 struct spur_attach_request {
     uint64_t image; /* changes with exec, and tells that from a second tracer in a process */
-    int32_t pid;       /* as the process sees it */
+    int32_t pid;    /* as the process sees it */
     uint32_t takes_barriers; /* it registered for MEMBARRIER_CMD_GLOBAL_EXPEDITED */
 };
 
@@ -77,7 +78,7 @@ struct spur_attach_reply {
 
 struct spur_wire_record {
     uint32_t size, count;
-    uint8_t kind; /* SPUR_SCHEMA_ENUM, _STRUCT, _VARIANT or SPUR_RECORD_EVENT */
+    uint8_t kind;               /* SPUR_SCHEMA_ENUM, _STRUCT, _VARIANT or SPUR_RECORD_EVENT */
     uint8_t integer_kind, base; /* enums */
     uint8_t level, flags;       /* events */
     uint8_t unused[3];
@@ -120,13 +121,16 @@ static inline bool spur_kind_is_named(unsigned kind)
 static inline unsigned spur_kind_size(unsigned kind)
 {
     static const uint8_t sizes[] = {
-        [SPUR_SCHEMA_U8] = 1,  [SPUR_SCHEMA_U16] = 2, [SPUR_SCHEMA_U32] = 4, [SPUR_SCHEMA_U64] = 8,
-        [SPUR_SCHEMA_I8] = 1,  [SPUR_SCHEMA_I16] = 2, [SPUR_SCHEMA_I32] = 4, [SPUR_SCHEMA_I64] = 8,
-        [SPUR_SCHEMA_F32] = 4, [SPUR_SCHEMA_F64] = 8, [SPUR_SCHEMA_BOOL] = 1, [SPUR_SCHEMA_POINTER] = 8,
+        [SPUR_SCHEMA_U8] = 1,   [SPUR_SCHEMA_U16] = 2,  [SPUR_SCHEMA_U32] = 4,
+        [SPUR_SCHEMA_U64] = 8,  [SPUR_SCHEMA_I8] = 1,   [SPUR_SCHEMA_I16] = 2,
+        [SPUR_SCHEMA_I32] = 4,  [SPUR_SCHEMA_I64] = 8,  [SPUR_SCHEMA_F32] = 4,
+        [SPUR_SCHEMA_F64] = 8,  [SPUR_SCHEMA_BOOL] = 1, [SPUR_SCHEMA_POINTER] = 8,
         [SPUR_SCHEMA_TEXT] = 1, [SPUR_SCHEMA_BLOB] = 1,
     };
     return kind < sizeof sizes ? sizes[kind] : 0;
 }
 
-static_assert(sizeof(struct spur_message_header) == 48 && sizeof(struct spur_attach_request) == 16, "wire layout");
-static_assert(sizeof(struct spur_wire_record) == 16 && sizeof(struct spur_wire_field) == 24, "wire layout");
+static_assert(sizeof(struct spur_message_header) == 48 && sizeof(struct spur_attach_request) == 16,
+              "wire layout");
+static_assert(sizeof(struct spur_wire_record) == 16 && sizeof(struct spur_wire_field) == 24,
+              "wire layout");

@@ -17,8 +17,10 @@ extern "C" {
  * only when out of memory: an unsound definition stays off, and the recorder says why.
  * Thread-safe, but not for signal handlers.
  */
-SPUR__API struct spur_tracepoint *spur_tracepoint_define(const char *name, enum spur_level level, unsigned flags,
-                                                         const struct spur_schema_field *fields, uint32_t field_count);
+SPUR__API struct spur_tracepoint *spur_tracepoint_define(const char *name, enum spur_level level,
+                                                         unsigned flags,
+                                                         const struct spur_schema_field *fields,
+                                                         uint32_t field_count);
 
 /* No other thread may be using it. This and the next two accept NULL. */
 SPUR__API void spur_tracepoint_destroy(struct spur_tracepoint *tracepoint);
@@ -33,8 +35,10 @@ SPUR__API void spur_tracepoint_emit(const struct spur_tracepoint *tracepoint, co
 
 #else
 
-SPUR__INLINE struct spur_tracepoint *spur_tracepoint_define(const char *name, enum spur_level level, unsigned flags,
-                                                            const struct spur_schema_field *fields, uint32_t field_count)
+SPUR__INLINE struct spur_tracepoint *spur_tracepoint_define(const char *name, enum spur_level level,
+                                                            unsigned flags,
+                                                            const struct spur_schema_field *fields,
+                                                            uint32_t field_count)
 {
     static struct spur_tracepoint off;
     return &off;

@@ -15,7 +15,9 @@ static const struct spur_field_visitor field_visitor;
 /* Adds to an object under `key`, or to an array when that is NULL. */
 static struct node add(struct node parent, const char *key, json_object *value)
 {
-    if (!parent.json || !value || (key ? json_object_object_add(parent.json, key, value) : json_object_array_add(parent.json, value)) != 0) {
+    if (!parent.json || !value ||
+        (key ? json_object_object_add(parent.json, key, value)
+             : json_object_array_add(parent.json, value)) != 0) {
         parent.generator->text->failed = true;
         json_object_put(value);
         value = NULL;
@@ -31,10 +33,12 @@ static void add_text(struct node parent, const char *key, const char *text)
 
 static void add_number(struct node parent, const char *key, uint64_t value, bool is_signed)
 {
-    add(parent, key, is_signed ? json_object_new_int64((int64_t)value) : json_object_new_uint64(value));
+    add(parent, key,
+        is_signed ? json_object_new_int64((int64_t)value) : json_object_new_uint64(value));
 }
 
-static void add_ranges(struct node parent, const char *key, const struct spur_range_set *set, bool is_signed)
+static void add_ranges(struct node parent, const char *key, const struct spur_range_set *set,
+                       bool is_signed)
 {
     struct node ranges = add(parent, key, json_object_new_array());
     for (size_t i = 0; i < set->count; i++) {
@@ -58,7 +62,8 @@ static void add_location(struct node parent, const char *key, const struct spur_
     }
 }
 
-static void add_definition(struct node parent, const char *key, const struct spur_field_class *field)
+static void add_definition(struct node parent, const char *key,
+                           const struct spur_field_class *field)
 {
     struct node object = add(parent, key, json_object_new_object());
     spur_field_class_accept(field, &field_visitor, &object);
@@ -70,7 +75,8 @@ static void add_definition(struct node parent, const char *key, const struct spu
             add_text(roles, NULL, spur_ctf2_role_names[bit]);
 }
 
-static void add_field_class(struct node parent, const char *key, const struct spur_field_class *field)
+static void add_field_class(struct node parent, const char *key,
+                            const struct spur_field_class *field)
 {
     if (field && field->alias)
         add_text(parent, key, field->alias);
@@ -108,17 +114,21 @@ static bool visit_number(void *context, const struct spur_field_class *field)
             add_text(object, "bit-order", field->big_endian ? "first-to-last" : "last-to-first");
         add_number(object, "alignment", field->alignment, false);
     }
-    if ((field->kind == SPUR_FIELD_SIGNED || field->kind == SPUR_FIELD_UNSIGNED) && field->base && field->base != 10)
+    if ((field->kind == SPUR_FIELD_SIGNED || field->kind == SPUR_FIELD_UNSIGNED) && field->base &&
+        field->base != 10)
         add_number(object, "preferred-display-base", field->base, false);
     if (field->mapping_count) {
-        struct node mappings = add(object, field->kind == SPUR_FIELD_BIT_MAP ? "flags" : "mappings", json_object_new_object());
+        struct node mappings = add(object, field->kind == SPUR_FIELD_BIT_MAP ? "flags" : "mappings",
+                                   json_object_new_object());
         for (size_t i = 0; i < field->mapping_count; i++)
-            add_ranges(mappings, field->mappings[i].label, &field->mappings[i].values, field->kind == SPUR_FIELD_SIGNED);
+            add_ranges(mappings, field->mappings[i].label, &field->mappings[i].values,
+                       field->kind == SPUR_FIELD_SIGNED);
     }
     return true;
 }
 
-static void add_type_and_length(struct node object, const struct spur_field_class *field, const char *static_type, const char *dynamic_type)
+static void add_type_and_length(struct node object, const struct spur_field_class *field,
+                                const char *static_type, const char *dynamic_type)
 {
     add_text(object, "type", field->extent == SPUR_EXTENT_STATIC ? static_type : dynamic_type);
     if (field->extent == SPUR_EXTENT_STATIC)
@@ -178,7 +188,8 @@ static bool visit_optional(void *context, const struct spur_field_class *field)
     add_text(object, "type", "optional");
     add_location(object, "selector-field-location", &field->location);
     if (field->selector_values.count)
-        add_ranges(object, "selector-field-ranges", &field->selector_values, field->selector_is_signed);
+        add_ranges(object, "selector-field-ranges", &field->selector_values,
+                   field->selector_is_signed);
     add_field_class(object, "field-class", field->element);
     return true;
 }
@@ -192,13 +203,16 @@ static bool visit_variant(void *context, const struct spur_field_class *field)
     for (size_t i = 0; i < field->member_count; i++) {
         struct node option = add(options, NULL, json_object_new_object());
         add_text(option, "name", field->members[i].name);
-        add_ranges(option, "selector-field-ranges", &field->members[i].selector_values, field->selector_is_signed);
+        add_ranges(option, "selector-field-ranges", &field->members[i].selector_values,
+                   field->selector_is_signed);
         add_field_class(option, "field-class", field->members[i].field_class);
     }
     return true;
 }
 
-static const struct spur_field_visitor field_visitor = {visit_number, visit_string, visit_blob, visit_structure, visit_array, visit_optional, visit_variant};
+static const struct spur_field_visitor field_visitor = {
+    visit_number, visit_string,   visit_blob,   visit_structure,
+    visit_array,  visit_optional, visit_variant};
 
 static void add_identity(struct node object, const struct spur_identity *identity)
 {
@@ -216,7 +230,8 @@ static struct node begin_fragment(const struct spur_generator *generator, const 
 
 static bool end_fragment(struct node fragment)
 {
-    const int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    const int style =
+        JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
     const char *text = json_object_to_json_string_ext(fragment.json, style);
     if (text)
         spur_buffer_format(fragment.generator->text, "\x1e%s\n", text);
@@ -299,7 +314,8 @@ static bool visit_event(void *context, const struct spur_event_class *event)
     add_identity(fragment, &event->identity);
     if (event->log_level != SPUR_LOG_LEVEL_NONE || event->emf_uri) {
         /* CTF 2 has no property for these, and this is where readers look. */
-        struct node attributes = add(add(fragment, "attributes", json_object_new_object()), "babeltrace.org,2020", json_object_new_object());
+        struct node attributes = add(add(fragment, "attributes", json_object_new_object()),
+                                     "babeltrace.org,2020", json_object_new_object());
         if (event->log_level != SPUR_LOG_LEVEL_NONE)
             add_text(attributes, "log-level", spur_log_level_ctf2_names[event->log_level]);
         add_text(attributes, "emf-uri", event->emf_uri);
@@ -309,4 +325,5 @@ static bool visit_event(void *context, const struct spur_event_class *event)
     return end_fragment(fragment);
 }
 
-const struct spur_class_visitor spur_ctf2_generator = {visit_trace, visit_clock, visit_alias, visit_stream, visit_event};
+const struct spur_class_visitor spur_ctf2_generator = {visit_trace, visit_clock, visit_alias,
+                                                       visit_stream, visit_event};

@@ -18,7 +18,7 @@
 struct declaration {
     const struct spur_generator *generator;
     const struct spur_clock_class *clock; /* that timestamps map to */
-    const char *prefix; /* of member names */
+    const char *prefix;                   /* of member names */
     unsigned depth;
     struct spur_buffer lengths;
 };
@@ -27,7 +27,8 @@ static const struct spur_field_visitor field_visitor;
 
 bool spur_tsdl_is_plain_name(const char *name)
 {
-    return spur_is_identifier(name) && spur_tsdl_keyword_kind(name, strlen(name)) == SPUR_NOT_A_KEYWORD;
+    return spur_is_identifier(name) &&
+           spur_tsdl_keyword_kind(name, strlen(name)) == SPUR_NOT_A_KEYWORD;
 }
 
 static void put(const struct declaration *declaration, const char *text)
@@ -63,9 +64,12 @@ static void put_text_attribute(struct spur_buffer *out, const char *name, const 
     spur_buffer_append_text(out, ";\n");
 }
 
-static bool put_location(const struct declaration *declaration, struct spur_buffer *out, const struct spur_location *location)
+static bool put_location(const struct declaration *declaration, struct spur_buffer *out,
+                         const struct spur_location *location)
 {
-    static const char *const origins[SPUR_SCOPE_COUNT] = {"trace.packet.header", "stream.packet.context", "stream.event.header", "stream.event.context", "event.context", "event.fields"};
+    static const char *const origins[SPUR_SCOPE_COUNT] = {
+        "trace.packet.header",  "stream.packet.context", "stream.event.header",
+        "stream.event.context", "event.context",         "event.fields"};
     const char *separator = "";
     if (location->has_origin) {
         spur_buffer_append_text(out, origins[location->origin]);
@@ -153,15 +157,19 @@ static bool visit_number(void *context, const struct spur_field_class *field)
 {
     const struct declaration *declaration = context;
     struct spur_buffer *out = declaration->generator->text;
-    if (field->extent != SPUR_EXTENT_STATIC || field->bits_reversed || field->kind == SPUR_FIELD_BIT_MAP)
+    if (field->extent != SPUR_EXTENT_STATIC || field->bits_reversed ||
+        field->kind == SPUR_FIELD_BIT_MAP)
         return cannot_express(declaration, "variable-length integers, bit maps or reversed bits");
     if (field->kind == SPUR_FIELD_FLOAT && field->length != 32 && field->length != 64)
         return cannot_express(declaration, "a float of this size");
 
     if (field->kind == SPUR_FIELD_FLOAT) {
-        put(declaration, field->length == 32 ? "floating_point { exp_dig = 8; mant_dig = 24;" : "floating_point { exp_dig = 11; mant_dig = 53;");
+        put(declaration, field->length == 32 ? "floating_point { exp_dig = 8; mant_dig = 24;"
+                                             : "floating_point { exp_dig = 11; mant_dig = 53;");
     } else {
-        spur_buffer_format(out, "%sinteger { size = %" PRIu64 "; signed = %s;", field->mapping_count ? "enum : " : "", field->length, field->kind == SPUR_FIELD_SIGNED ? "true" : "false");
+        spur_buffer_format(out, "%sinteger { size = %" PRIu64 "; signed = %s;",
+                           field->mapping_count ? "enum : " : "", field->length,
+                           field->kind == SPUR_FIELD_SIGNED ? "true" : "false");
         if (field->base && field->base != 10)
             spur_buffer_format(out, " base = %d;", field->base);
     }
@@ -200,13 +208,16 @@ static bool put_members(const struct declaration *outer, const struct spur_field
     put(outer, " {\n");
     for (size_t i = 0; done && i < field->member_count; i++) {
         const struct spur_member *member = &field->members[i];
-        if (!member->name || !(is_variant || !*outer->prefix ? spur_tsdl_is_plain_name(member->name) : spur_is_identifier(member->name)))
+        if (!member->name || !(is_variant || !*outer->prefix ? spur_tsdl_is_plain_name(member->name)
+                                                             : spur_is_identifier(member->name)))
             return cannot_express(outer, "a member or option whose name is not an identifier");
 
-        struct declaration inner = {outer->generator, outer->clock, outer->prefix, outer->depth + 1};
+        struct declaration inner = {outer->generator, outer->clock, outer->prefix,
+                                    outer->depth + 1};
         put_indent(&inner, inner.depth);
         done = put_type(&inner, member->field_class);
-        spur_buffer_format(outer->generator->text, " %s%s%s;\n", is_variant ? "" : outer->prefix, member->name, inner.lengths.size ? inner.lengths.bytes : "");
+        spur_buffer_format(outer->generator->text, " %s%s%s;\n", is_variant ? "" : outer->prefix,
+                           member->name, inner.lengths.size ? inner.lengths.bytes : "");
         outer->generator->text->failed |= inner.lengths.failed;
         spur_buffer_release(&inner.lengths);
     }
@@ -251,9 +262,13 @@ static bool visit_variant(void *context, const struct spur_field_class *field)
     return put_members(declaration, field);
 }
 
-static const struct spur_field_visitor field_visitor = {visit_number, visit_string, visit_blob, visit_structure, visit_array, visit_optional, visit_variant};
+static const struct spur_field_visitor field_visitor = {
+    visit_number, visit_string,   visit_blob,   visit_structure,
+    visit_array,  visit_optional, visit_variant};
 
-static bool put_scope(const struct spur_generator *generator, const char *name, const struct spur_field_class *field, const struct spur_clock_class *clock, const char *prefix)
+static bool put_scope(const struct spur_generator *generator, const char *name,
+                      const struct spur_field_class *field, const struct spur_clock_class *clock,
+                      const char *prefix)
 {
     if (!field)
         return true;
@@ -274,7 +289,9 @@ static bool visit_trace(void *context, const struct spur_trace_class *trace_clas
 {
     const struct spur_generator *generator = context;
     struct spur_buffer *out = generator->text;
-    spur_buffer_format(out, "/* CTF 1.8 */\n\ntrace {\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = %s;\n", SPUR_HOST_IS_BIG_ENDIAN ? "be" : "le");
+    spur_buffer_format(out,
+                       "/* CTF 1.8 */\n\ntrace {\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = %s;\n",
+                       SPUR_HOST_IS_BIG_ENDIAN ? "be" : "le");
     if (trace_class->has_uuid) {
         char uuid[SPUR_UUID_TEXT_SIZE];
         uuid_unparse_lower(trace_class->uuid, uuid);
@@ -288,7 +305,8 @@ static bool visit_trace(void *context, const struct spur_trace_class *trace_clas
     for (size_t i = 0; i < trace_class->environment_count; i++) {
         const struct spur_environment_entry *entry = &trace_class->environment[i];
         if (!spur_tsdl_is_plain_name(entry->name))
-            return spur_error_set(generator->error, "CTF 1.8 cannot express the environment entry '%s'", entry->name);
+            return spur_error_set(generator->error,
+                                  "CTF 1.8 cannot express the environment entry '%s'", entry->name);
         if (entry->text)
             put_text_attribute(out, entry->name, entry->text);
         else
@@ -303,13 +321,18 @@ static bool visit_clock(void *context, const struct spur_clock_class *clock)
     struct spur_buffer *out = generator->text;
     uuid_t uuid;
     if (!spur_tsdl_is_plain_name(clock->id))
-        return spur_error_set(generator->error, "CTF 1.8 cannot express the clock name '%s'", clock->id);
+        return spur_error_set(generator->error, "CTF 1.8 cannot express the clock name '%s'",
+                              clock->id);
     spur_buffer_append_text(out, "clock {\n");
     put_text_attribute(out, "name", clock->id);
     if (clock->identity.uid && uuid_parse(clock->identity.uid, uuid) == 0)
         put_text_attribute(out, "uuid", clock->identity.uid);
     put_text_attribute(out, "description", clock->description);
-    spur_buffer_format(out, "\tfreq = %" PRIu64 ";\n\toffset_s = %" PRId64 ";\n\toffset = %" PRIu64 ";\n\tabsolute = %s;\n", clock->frequency, clock->offset_seconds, clock->offset_cycles, clock->origin_is_epoch ? "true" : "false");
+    spur_buffer_format(out,
+                       "\tfreq = %" PRIu64 ";\n\toffset_s = %" PRId64 ";\n\toffset = %" PRIu64
+                       ";\n\tabsolute = %s;\n",
+                       clock->frequency, clock->offset_seconds, clock->offset_cycles,
+                       clock->origin_is_epoch ? "true" : "false");
     if (clock->has_precision)
         spur_buffer_format(out, "\tprecision = %" PRIu64 ";\n", clock->precision);
     return end_block(generator);
@@ -322,7 +345,8 @@ static bool visit_alias(void *context, const struct spur_field_class *field)
     struct declaration declaration = {context, NULL, SAFE_NAMES};
     put(&declaration, "typealias ");
     bool done = spur_field_class_accept(field, &field_visitor, &declaration);
-    spur_buffer_format(declaration.generator->text, "%s := %s;\n\n", declaration.lengths.size ? declaration.lengths.bytes : "", field->alias);
+    spur_buffer_format(declaration.generator->text, "%s := %s;\n\n",
+                       declaration.lengths.size ? declaration.lengths.bytes : "", field->alias);
     spur_buffer_release(&declaration.lengths);
     return done;
 }
@@ -331,9 +355,12 @@ static bool visit_stream(void *context, const struct spur_stream_class *stream)
 {
     const struct spur_generator *generator = context;
     spur_buffer_format(generator->text, "stream {\n\tid = %" PRIu64 ";\n", stream->id);
-    return put_scope(generator, "packet.context", stream->packet_context, stream->clock, EXACT_NAMES) &&
+    return put_scope(generator, "packet.context", stream->packet_context, stream->clock,
+                     EXACT_NAMES) &&
            put_scope(generator, "event.header", stream->event_header, stream->clock, EXACT_NAMES) &&
-           put_scope(generator, "event.context", stream->common_context, stream->clock, SAFE_NAMES) && end_block(generator);
+           put_scope(generator, "event.context", stream->common_context, stream->clock,
+                     SAFE_NAMES) &&
+           end_block(generator);
 }
 
 static bool visit_event(void *context, const struct spur_event_class *event)
@@ -343,11 +370,15 @@ static bool visit_event(void *context, const struct spur_event_class *event)
     const struct spur_clock_class *clock = event->stream_class->clock;
     spur_buffer_append_text(out, "event {\n");
     put_text_attribute(out, "name", event->identity.name ? event->identity.name : "");
-    spur_buffer_format(out, "\tid = %" PRIu64 ";\n\tstream_id = %" PRIu64 ";\n", event->id, event->stream_class->id);
+    spur_buffer_format(out, "\tid = %" PRIu64 ";\n\tstream_id = %" PRIu64 ";\n", event->id,
+                       event->stream_class->id);
     if (event->log_level != SPUR_LOG_LEVEL_NONE)
         spur_buffer_format(out, "\tloglevel = %d;\n", event->log_level);
     put_text_attribute(out, "model.emf.uri", event->emf_uri);
-    return put_scope(generator, "context", event->specific_context, clock, SAFE_NAMES) && put_scope(generator, "fields", event->payload, clock, SAFE_NAMES) && end_block(generator);
+    return put_scope(generator, "context", event->specific_context, clock, SAFE_NAMES) &&
+           put_scope(generator, "fields", event->payload, clock, SAFE_NAMES) &&
+           end_block(generator);
 }
 
-const struct spur_class_visitor spur_tsdl_generator = {visit_trace, visit_clock, visit_alias, visit_stream, visit_event};
+const struct spur_class_visitor spur_tsdl_generator = {visit_trace, visit_clock, visit_alias,
+                                                       visit_stream, visit_event};
