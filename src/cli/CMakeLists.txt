@@ -1,4 +1,8 @@
 add_executable(spur
+  check.c
+  index.c
+  info.c
+  inspection.c
   main.c
   messages.c
   record.c

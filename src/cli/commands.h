@@ -21,3 +21,6 @@ int spur_cli_option_error(const char *command, int result, char **argv);
 /* Each takes its own name as argv[0] and returns the exit status. */
 int spur_record_command(int argc, char **argv);
 int spur_print_command(int argc, char **argv);
+int spur_info_command(int argc, char **argv);
+int spur_check_command(int argc, char **argv);
+int spur_index_command(int argc, char **argv);

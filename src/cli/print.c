@@ -2,6 +2,7 @@
 #include "cli/print_options.h"
 
 #include "base/file.h"
+#include "export/records.h"
 
 #include "read/find.h"
 
@@ -71,12 +72,32 @@ static int write_bytes(const struct spur_buffer *text, int descriptor)
     return fail(&error);
 }
 
+static int write_records(struct spur_print_options *options, int descriptor)
+{
+    struct spur_formatter formatter;
+    struct spur_error error;
+    const struct spur_cursor_options selection = {.patterns = options->reading.patterns,
+                                                  .pattern_count =
+                                                      options->reading.selection.pattern_count};
+    if (!spur_records_create(
+            &formatter, options->format == SPUR_PRINT_CSV ? SPUR_RECORDS_CSV : SPUR_RECORDS_JSONL,
+            options->reading.reader, &selection, &error))
+        return fail(&error);
+    int status = write_bytes(spur_records_header(&formatter), descriptor);
+    status = status ? status : write_events(options, &formatter, descriptor);
+    spur_records_destroy(&formatter);
+    return status;
+}
+
 static int write_output(struct spur_print_options *options, const struct spur_buffer *metadata,
                         int descriptor)
 {
     switch (options->format) {
     case SPUR_PRINT_METADATA:
         return write_bytes(metadata, descriptor);
+    case SPUR_PRINT_JSONL:
+    case SPUR_PRINT_CSV:
+        return write_records(options, descriptor);
     case SPUR_PRINT_DUMMY:
         return write_events(options, NULL, descriptor);
     default:

@@ -51,7 +51,8 @@ void spur_print_help(void)
         "Print the events of the traces in and below each TRACE folder, merged by time.\n"
         "\nWhich events:\n%s"
         "\nOutput:\n"
-        "  -o, --format=FORMAT          text (the default), dummy (only decode), ctf-metadata\n"
+        "  -o, --format=FORMAT          text (the default), jsonl, csv, dummy (only decode),\n"
+        "                               ctf-metadata\n"
         "  -w, --output=FILE            write there instead of to standard output\n"
         "  -j, --threads=COUNT          how many threads format events\n"
         "\nTimes:\n%s"
@@ -86,10 +87,8 @@ enum when {
 };
 
 static const struct word formats[] = {
-    {"text", SPUR_PRINT_TEXT},
-    {"dummy", SPUR_PRINT_DUMMY},
-    {"ctf-metadata", SPUR_PRINT_METADATA},
-    {0},
+    {"text", SPUR_PRINT_TEXT},   {"jsonl", SPUR_PRINT_JSONL},           {"csv", SPUR_PRINT_CSV},
+    {"dummy", SPUR_PRINT_DUMMY}, {"ctf-metadata", SPUR_PRINT_METADATA}, {0},
 };
 static const struct word input_formats[] = {{"ctf"}, {0}};
 static const struct word whens[] = {{"auto", AUTO}, {"never", NEVER}, {"always", ALWAYS}, {0}};
@@ -264,6 +263,9 @@ int spur_print_options_parse(struct spur_print_options *options, int argc, char 
             return status;
     }
     options->format = parser.format;
+    if (options->text.debug_info &&
+        (parser.format == SPUR_PRINT_JSONL || parser.format == SPUR_PRINT_CSV))
+        return spur_cli_usage_error("print", "--debug-info goes with --format=text only");
     options->text.names |= parser.has_names ? 0 : SPUR_TEXT_USUAL_NAMES;
     options->text.fields |= parser.has_fields ? 0 : SPUR_TEXT_USUAL_FIELDS;
     options->text.in_utc = options->reading.in_utc;

@@ -6,6 +6,8 @@
 
 enum spur_print_format {
     SPUR_PRINT_TEXT,
+    SPUR_PRINT_JSONL,
+    SPUR_PRINT_CSV,
     SPUR_PRINT_DUMMY,
     SPUR_PRINT_METADATA,
 };

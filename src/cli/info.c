@@ -1,0 +1,15 @@
+#include "cli/commands.h"
+#include "cli/inspection.h"
+
+static const char help[] =
+    "Usage: spur info [--json] TRACE...\n\n"
+    "Describes the traces in and below each folder: time range, losses, environment, streams\n"
+    "and event classes. It goes by the index files, or else the packet headers, and not by the\n"
+    "events, so it is quick on a trace of any size.\n\n"
+    "  --json  write one JSON object\n";
+
+int spur_info_command(int argc, char **argv)
+{
+    return spur_cli_inspect(&(struct spur_cli_inspector){help, true, spur_inspect_info}, argc,
+                            argv);
+}

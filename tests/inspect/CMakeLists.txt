@@ -1,0 +1,2 @@
+spur_python_test(test_inspect)
+spur_python_test(test_records)
