@@ -1,0 +1,3 @@
+spur_unit_test(test_metadata_model spur_ctf)
+spur_python_test(test_metadata_cases)
+spur_python_test(test_metadata_files)
