@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import time
+import uuid
 
 from support.tools import need, run
 
@@ -27,3 +28,19 @@ def lttng_daemon(home):
         if daemon:
             daemon.terminate()
             daemon.wait()
+
+
+@contextlib.contextmanager
+def lttng_session(env, output, *options):
+    """Yields a function that runs an lttng command on a new session, which ends with the block."""
+    name = f"spur-test-{uuid.uuid4()}"
+
+    def lttng(*words):
+        takes_bare_name = words[0] in ("start", "stop", "rotate")
+        return run("lttng", *words, *([name] if takes_bare_name else ["--session", name]), env=env)
+
+    run("lttng", "create", name, "--output", output, *options, env=env)
+    try:
+        yield lttng
+    finally:
+        run("lttng", "destroy", name, env=env)
