@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 build = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) -j $(JOBS)
 SANITIZERS = -DSPUR_SANITIZE=address,undefined
 
-.PHONY: all install demo test test-sanitized fuzz lint format bench clean
+.PHONY: all install demo test test-sanitized corpus fuzz lint format bench clean
 
 all:
 	$(call build,$(BUILD))
@@ -26,6 +26,9 @@ test-sanitized:
 	scripts/packages build test
 	$(call build,$(BUILD)-sanitized,-DSPUR_TESTS=ON $(SANITIZERS))
 	ctest --test-dir $(BUILD)-sanitized -j $(JOBS) --output-on-failure
+
+corpus: all
+	SPUR_BUILD=$(abspath $(BUILD)) pytest-3 -q tests/corpus
 
 fuzz:
 	scripts/packages build fuzz
