@@ -72,8 +72,7 @@ static bool parse_bytes(struct spur_source *source)
         source->size = text.size;
         if (packets.stray_bytes)
             spur_source_note(source, SPUR_NOWHERE,
-                             "the last %zu bytes are too few for a packet; they are ignored",
-                             packets.stray_bytes);
+                             "stray bytes follow the last packet; they are ignored");
         parsed = parse_text(source, &packets);
     }
     spur_buffer_release(&text);

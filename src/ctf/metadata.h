@@ -12,6 +12,7 @@
 /* Field classes in all scopes together, once aliases are expanded: a base and a share per byte. */
 #define SPUR_METADATA_BASE_FIELDS 500000
 #define SPUR_METADATA_FIELDS_PER_BYTE 8
+#define SPUR_METADATA_NAME_BYTES_PER_FIELD 64 /* a long name counts as several fields */
 
 /*
  * Parses CTF 1.8 (plain or packetized) or CTF 2 metadata. The caller destroys the result. On

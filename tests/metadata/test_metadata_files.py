@@ -82,7 +82,7 @@ def test_packetized(metadata, text, tmp_path):
 
 
 @pytest.mark.parametrize("metadata, note", [
-    (packets(TSDL) + b"x", "the last 1 bytes are too few for a packet; they are ignored"),
+    (packets(TSDL) + b"x", "stray bytes follow the last packet; they are ignored"),
     (packets(TSDL, ">"), "the metadata packets have the other byte order"),
 ], ids=["stray byte", "other byte order"])
 def test_odd_packets_are_read_and_noted(metadata, note, tmp_path):
@@ -148,6 +148,14 @@ def test_nesting_limit(make, tmp_path):
 @pytest.mark.parametrize("make", [aliased_tsdl, aliased_ctf2])
 def test_aliases_that_double_at_each_level(make, tmp_path):
     assert "the types expand to more than the limit" in refusal(make(90, "a, b"), tmp_path)
+
+
+def test_a_long_name_counts_at_each_use(tmp_path):
+    def uses(count):
+        members = ", ".join(f"m{i}" for i in range(count))
+        return metadata_of({"fields": f"struct {{ u8 {'n' * 100_000}; }} {members};"})
+    assert print_with(uses(1), tmp_path).stdout.endswith("nnn = 7 } }\n")
+    assert "the types expand to more than the limit" in refusal(uses(5000), tmp_path)
 
 
 def test_size_limit(tmp_path):

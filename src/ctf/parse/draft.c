@@ -17,12 +17,19 @@ struct spur_draft *spur_draft_create(struct spur_source *source, enum spur_field
     return draft;
 }
 
-static void include(struct spur_draft *draft, const struct spur_field_class *inner_class)
+uint64_t spur_weight_of_name(const char *name)
+{
+    return name ? strlen(name) / SPUR_METADATA_NAME_BYTES_PER_FIELD : 0;
+}
+
+static void include(struct spur_draft *draft, const struct spur_field_class *inner_class,
+                    const char *name)
 {
     const struct spur_draft *inner = spur_draft_of(inner_class);
     if (draft->depth <= inner->depth)
         draft->depth = inner->depth + 1;
-    if (__builtin_add_overflow(draft->field_count, inner->field_count, &draft->field_count))
+    if (__builtin_add_overflow(draft->field_count, inner->field_count, &draft->field_count) ||
+        __builtin_add_overflow(draft->field_count, spur_weight_of_name(name), &draft->field_count))
         draft->field_count = UINT64_MAX;
     draft->is_open |= inner->is_open;
 
@@ -35,13 +42,14 @@ bool spur_draft_finish(struct spur_source *source, struct spur_draft *draft)
 {
     const struct spur_field_class *class = &draft->class;
     draft->depth = 1;
-    draft->field_count = 1;
+    draft->field_count =
+        1 + spur_weight_of_name(draft->clock_name) + spur_weight_of_name(draft->length_entry);
     draft->is_open = class->location.path_length || class->kind == SPUR_FIELD_VARIANT ||
                      class->roles || draft->clock_name || draft->length_entry;
     for (size_t i = 0; i < class->member_count; i++)
-        include(draft, class->members[i].field_class);
+        include(draft, class->members[i].field_class, class->members[i].name);
     if (class->element)
-        include(draft, class->element);
+        include(draft, class->element, NULL);
     return spur_check_depth(source, draft->position, draft->depth) &&
            spur_check_length(source, draft->position, class->length);
 }

@@ -43,6 +43,9 @@ static inline const struct spur_draft *spur_draft_of(const struct spur_field_cla
 struct spur_draft *spur_draft_create(struct spur_source *source, enum spur_field_kind kind,
                                      size_t position);
 
+/* How many fields a name counts as, since each use compares or copies it. Accepts NULL. */
+uint64_t spur_weight_of_name(const char *name);
+
 /* Sums up the contents, raises the alignment to theirs, and checks the limits. */
 bool spur_draft_finish(struct spur_source *source, struct spur_draft *draft);
 

@@ -8,6 +8,7 @@ struct search {
     const struct spur_draft *dependent;
     const char *const *path; /* as written */
     size_t path_length;
+    uint64_t step_cost; /* from the budget */
 
     /* The way found: steps outward, then the members' shown names. */
     const char *way[2 * SPUR_METADATA_MAX_DEPTH];
@@ -61,7 +62,7 @@ static bool descend(struct search *search, const struct spur_draft *draft, size_
                     size_t taken)
 {
     const struct spur_field_class *class = &draft->class;
-    if (!spur_source_spend(search->binder->source, search->dependent->position, 1))
+    if (!spur_source_spend(search->binder->source, search->dependent->position, search->step_cost))
         return false;
 
     if (class->kind == SPUR_FIELD_VARIANT) {
@@ -198,7 +199,10 @@ bool spur_locate(struct spur_binder *binder, const struct spur_draft *draft,
     struct search search = {.binder = binder,
                             .dependent = draft,
                             .path = written->path,
-                            .path_length = written->path_length};
+                            .path_length = written->path_length,
+                            .step_cost = 1};
+    for (size_t i = 0; i < written->path_length; i++)
+        search.step_cost += spur_weight_of_name(written->path[i]);
     bool found = written->has_origin              ? search_from_origin(&search, written->origin)
                  : spur_binder_reads_tsdl(binder) ? search_tsdl_relative(&search)
                                                   : search_ctf2_relative(&search);

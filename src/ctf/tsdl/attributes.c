@@ -14,12 +14,11 @@ const struct spur_choice spur_tsdl_byte_orders[] = {
 
 static bool take_constant(struct spur_tsdl *parser, struct spur_attribute *attribute)
 {
-    int kind = parser->token.kind;
-    if (kind == SPUR_TOKEN_NUMBER || kind == '-' || kind == '+') {
+    if (spur_tsdl_at_integer(parser)) {
         attribute->kind = SPUR_ATTRIBUTE_INTEGER;
         return spur_tsdl_take_integer(parser, &attribute->integer);
     }
-    if (kind == SPUR_TOKEN_STRING) {
+    if (parser->token.kind == SPUR_TOKEN_STRING) {
         attribute->kind = SPUR_ATTRIBUTE_STRING;
         attribute->text = spur_tsdl_take_text(parser);
     } else if (spur_tsdl_take_path(parser, "a value")) {

@@ -122,13 +122,18 @@ static bool take_minimum_alignment(struct spur_tsdl *parser, struct spur_draft *
         return true;
     if (!spur_tsdl_expect(parser, '('))
         return false;
-    struct spur_token bits = parser->token;
-    if (!spur_tsdl_accept(parser, SPUR_TOKEN_NUMBER))
-        return spur_tsdl_expected(parser, "a number of bits");
-    if (draft->class.alignment < bits.number)
-        draft->class.alignment = bits.number;
-    return spur_check_alignment(parser->source, bits.position, bits.number) &&
-           spur_tsdl_expect(parser, ')');
+    size_t position = parser->token.position;
+    uint64_t bits;
+    if (!spur_tsdl_take_unsigned(parser, "an alignment", &bits))
+        return false;
+    if (bits == 0)
+        spur_source_note(parser->source, position,
+                         "alignment 0 is not a power of two; it is ignored");
+    else if (!spur_check_alignment(parser->source, position, bits))
+        return false;
+    if (draft->class.alignment < bits)
+        draft->class.alignment = bits;
+    return spur_tsdl_expect(parser, ')');
 }
 
 const struct spur_draft *spur_tsdl_take_struct_type(struct spur_tsdl *parser, size_t position)

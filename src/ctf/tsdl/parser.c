@@ -95,13 +95,39 @@ bool spur_tsdl_take_path(struct spur_tsdl *parser, const char *what)
     }
 }
 
+bool spur_tsdl_at_integer(const struct spur_tsdl *parser)
+{
+    int kind = parser->token.kind;
+    return kind == SPUR_TOKEN_NUMBER || kind == '-' || kind == '+' || kind == '(';
+}
+
 bool spur_tsdl_take_integer(struct spur_tsdl *parser, __int128 *value)
 {
-    bool is_negative = spur_tsdl_accept(parser, '-');
-    if (!is_negative)
-        spur_tsdl_accept(parser, '+');
+    bool is_negative = false;
+    size_t parentheses = 0;
+    for (; spur_tsdl_at_integer(parser) && parser->token.kind != SPUR_TOKEN_NUMBER;
+         spur_tsdl_advance(parser)) {
+        is_negative ^= parser->token.kind == '-';
+        parentheses += parser->token.kind == '(';
+    }
     *value = is_negative ? -(__int128)parser->token.number : (__int128)parser->token.number;
-    return spur_tsdl_accept(parser, SPUR_TOKEN_NUMBER) || spur_tsdl_expected(parser, "an integer");
+    if (!spur_tsdl_accept(parser, SPUR_TOKEN_NUMBER))
+        return spur_tsdl_expected(parser, "an integer");
+    for (; parentheses; parentheses--)
+        if (!spur_tsdl_expect(parser, ')'))
+            return false;
+    return true;
+}
+
+bool spur_tsdl_take_unsigned(struct spur_tsdl *parser, const char *what, uint64_t *value)
+{
+    size_t position = parser->token.position;
+    __int128 integer;
+    if (!spur_tsdl_take_integer(parser, &integer))
+        return false;
+    *value = (uint64_t)integer;
+    return integer >= 0 ||
+           spur_source_fail(parser->source, position, "%s cannot be negative", what);
 }
 
 static bool is_among(const char *word, size_t length, const char *const *list)

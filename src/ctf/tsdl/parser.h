@@ -45,8 +45,10 @@ const char *spur_tsdl_take_text(struct spur_tsdl *parser);
 /* Takes words joined by dots, and leaves them in `words`. */
 bool spur_tsdl_take_path(struct spur_tsdl *parser, const char *what);
 
-/* Takes an integer with an optional sign. 128 bits hold both 64-bit ranges. */
+/* An integer, with any signs and parentheses. 128 bits hold both 64-bit ranges. */
+bool spur_tsdl_at_integer(const struct spur_tsdl *parser);
 bool spur_tsdl_take_integer(struct spur_tsdl *parser, __int128 *value);
+bool spur_tsdl_take_unsigned(struct spur_tsdl *parser, const char *what, uint64_t *value);
 
 enum spur_keyword_kind {
     SPUR_NOT_A_KEYWORD,

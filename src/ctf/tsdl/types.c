@@ -162,16 +162,11 @@ static struct spur_draft *take_subscript(struct spur_tsdl *parser)
         return NULL;
     array->home = parser->home;
     array->class.alignment = 1;
-    spur_tsdl_accept(parser, '+');
-    if (parser->token.kind == SPUR_TOKEN_NUMBER) {
-        array->class.length = parser->token.number;
-        spur_tsdl_advance(parser);
-    } else {
-        array->class.extent = SPUR_EXTENT_DYNAMIC;
-        if (!spur_tsdl_take_reference(parser, array, "a length"))
-            return NULL;
-    }
-    return spur_tsdl_expect(parser, ']') ? array : NULL;
+    bool is_constant = spur_tsdl_at_integer(parser);
+    array->class.extent = is_constant ? SPUR_EXTENT_STATIC : SPUR_EXTENT_DYNAMIC;
+    bool taken = is_constant ? spur_tsdl_take_unsigned(parser, "a length", &array->class.length)
+                             : spur_tsdl_take_reference(parser, array, "a length");
+    return taken && spur_tsdl_expect(parser, ']') ? array : NULL;
 }
 
 /* Takes any `[length]`s. The first is the outermost array, so the type is built on the way back. */
