@@ -10,6 +10,7 @@
 #include <spur/read.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A field that is no structure, with the handles of what is in it resolved once. */
 struct leaf {
@@ -23,8 +24,25 @@ struct leaves {
     size_t count;
 };
 
-struct type_leaves {
-    struct leaves contexts, payload;
+enum {
+    COLUMN_SIZE = 256,
+    PACKETS_KEPT = 1024,
+};
+
+/* An event type, and those of its events in the batch that are still to be added up. */
+struct group {
+    struct leaves packet, contexts, payload;
+    const struct spur_event **events;
+    size_t count;
+    struct group *next_in_use;
+    bool is_in_use;
+};
+
+struct sums {
+    uint64_t event_count, others, payloads;
+    struct known_packet {
+        uint64_t number, sum;
+    } packets[PACKETS_KEPT];
 };
 
 static void *checked(void *memory)
@@ -63,74 +81,148 @@ static void free_leaves(const struct leaves *leaves)
     free(leaves->items);
 }
 
-static uint64_t sum_of_nested(const struct leaf *leaf, struct spur_value value);
+static uint64_t sum_of_values(const struct leaf *leaf, const struct spur_value *values,
+                              size_t count);
 
-static inline uint64_t sum_of(const struct leaf *leaf, struct spur_value value)
+/* Eight at a time: the sum of a word's bytes ends up in its top two. */
+static inline uint64_t sum_of_bytes(struct spur_bytes bytes)
 {
+    const uint64_t even = 0x00FF00FF00FF00FF;
+    uint64_t sum = 0, word;
+    for (; bytes.size >= sizeof word; bytes.data += sizeof word, bytes.size -= sizeof word) {
+        memcpy(&word, bytes.data, sizeof word);
+        sum += ((word & even) + (word >> 8 & even)) * 0x0001000100010001 >> 48;
+    }
+    while (bytes.size)
+        sum += (unsigned char)bytes.data[--bytes.size];
+    return sum;
+}
+
+static uint64_t sum_within(const struct leaves *leaves, const struct spur_value *values,
+                           size_t count)
+{
+    if (count && leaves->count == 1 && leaves->items->field == values->field)
+        return sum_of_values(leaves->items, values, count);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < leaves->count; k++) {
+            struct spur_value member = spur_value_get(values[i], leaves->items[k].field);
+            sum += sum_of_values(&leaves->items[k], &member, 1);
+        }
+    return sum;
+}
+
+static uint64_t sum_of_arrays(const struct leaf *leaf, const struct spur_value *arrays,
+                              size_t count)
+{
+    struct spur_value elements[COLUMN_SIZE];
+    uint64_t sum = 0, first = 0;
+    size_t held = 0;
+    for (size_t i = 0; i < count;) {
+        size_t got = spur_value_elements(arrays[i], first, elements + held, COLUMN_SIZE - held);
+        held += got;
+        if (held < COLUMN_SIZE) {
+            first = 0;
+            i++;
+            continue;
+        }
+        sum += sum_within(leaf->inside, elements, held);
+        first += got;
+        held = 0;
+    }
+    return sum + sum_within(leaf->inside, elements, held);
+}
+
+static uint64_t sum_of_choice(const struct leaf *leaf, struct spur_value value)
+{
+    struct spur_value chosen = spur_value_chosen(value);
+    for (size_t i = 0; chosen.field && i < spur_field_child_count(leaf->field); i++)
+        if (spur_field_child(leaf->field, i) == chosen.field)
+            return sum_within(&leaf->inside[i], &chosen, 1);
+    return 0;
+}
+
+static uint64_t sum_of_values(const struct leaf *leaf, const struct spur_value *values,
+                              size_t count)
+{
+    uint64_t sum = 0;
     if (leaf->kind <= SPUR_KIND_BITS)
-        return value.as_unsigned;
-    if (leaf->kind > SPUR_KIND_BLOB)
-        return sum_of_nested(leaf, value);
-    struct spur_bytes bytes = spur_value_bytes(value);
-    uint64_t sum = 0;
-    for (size_t i = 0; i < bytes.size; i++)
-        sum += (unsigned char)bytes.data[i];
+        for (size_t i = 0; i < count; i++)
+            sum += values[i].as_unsigned;
+    else if (leaf->kind <= SPUR_KIND_BLOB)
+        for (size_t i = 0; i < count; i++)
+            sum += sum_of_bytes(spur_value_bytes(values[i]));
+    else if (leaf->kind == SPUR_KIND_ARRAY)
+        sum = sum_of_arrays(leaf, values, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            sum += sum_of_choice(leaf, values[i]);
     return sum;
 }
 
-static uint64_t sum_within(const struct leaves *leaves, struct spur_value value)
+/* A field at a time, as an analysis that builds columns would go. */
+static uint64_t sum_of_columns(const struct leaves *leaves, const struct spur_event *const *events,
+                               size_t count)
 {
+    struct spur_value column[COLUMN_SIZE];
     uint64_t sum = 0;
-    for (size_t i = 0; i < leaves->count; i++)
-        sum += sum_of(&leaves->items[i], spur_value_get(value, leaves->items[i].field));
-    return sum;
-}
-
-static uint64_t sum_of_nested(const struct leaf *leaf, struct spur_value value)
-{
-    uint64_t sum = 0;
-    if (leaf->kind != SPUR_KIND_ARRAY) {
-        struct spur_value chosen = spur_value_chosen(value);
-        for (size_t i = 0; chosen.field && i < spur_field_child_count(leaf->field); i++)
-            if (spur_field_child(leaf->field, i) == chosen.field)
-                return sum_within(&leaf->inside[i], chosen);
-        return 0;
-    }
-    const struct leaves *inside = leaf->inside;
-    uint64_t length = spur_value_length(value);
-    for (uint64_t i = 0; i < length; i++) {
-        struct spur_value element = spur_value_element(value, i);
-        bool is_leaf = inside->count == 1 && inside->items->field == element.field;
-        sum += is_leaf ? sum_of(inside->items, element) : sum_within(inside, element);
+    for (size_t i = 0; i < leaves->count; i++) {
+        spur_events_get(events, count, leaves->items[i].field, column);
+        sum += sum_of_values(&leaves->items[i], column, count);
     }
     return sum;
 }
 
-static inline uint64_t sum_of_event(const struct leaves *leaves, const struct spur_event *event)
+static void add_group(struct sums *sums, struct group *group)
 {
-    uint64_t sum = 0;
-    const struct leaf *leaf = leaves->items;
-    for (size_t left = leaves->count; left; left--, leaf++)
-        sum += sum_of(leaf, spur_event_get(event, leaf->field));
-    return sum;
+    sums->others += sum_of_columns(&group->contexts, group->events, group->count);
+    sums->payloads += sum_of_columns(&group->payload, group->events, group->count);
+    group->count = 0;
 }
 
-static int sum_events(struct spur_cursor *cursor, const struct type_leaves *types)
+static void add_batch(struct sums *sums, struct group *groups, const struct spur_batch *batch)
 {
-    uint64_t count = 0, others = 0, payloads = 0;
+    struct group *in_use = NULL;
+    uint64_t others = 0;
+    for (size_t i = 0, count = batch->event_count; i < count; i++) {
+        const struct spur_event *event = batch->events[i];
+        struct group *group = &groups[spur_event_type_index(spur_event_type_of(event))];
+        /* A packet's context counts for each of its events, but is decoded once. */
+        uint64_t number = spur_event_packet_number(event);
+        struct known_packet *packet = &sums->packets[number % PACKETS_KEPT];
+        if (packet->number != number)
+            *packet =
+                (struct known_packet){number, sum_of_columns(&group->packet, &batch->events[i], 1)};
+        others += packet->sum + (uint64_t)spur_event_time_ns(event);
+        if (!group->is_in_use) {
+            if (!group->events)
+                group->events =
+                    (const struct spur_event **)checked(calloc(COLUMN_SIZE, sizeof event));
+            group->is_in_use = true;
+            group->next_in_use = in_use;
+            in_use = group;
+        }
+        group->events[group->count++] = event;
+        if (group->count == COLUMN_SIZE)
+            add_group(sums, group);
+    }
+    for (; in_use; in_use = in_use->next_in_use) {
+        add_group(sums, in_use);
+        in_use->is_in_use = false;
+    }
+    sums->event_count += batch->event_count;
+    sums->others += others;
+}
+
+static int sum_events(struct spur_cursor *cursor, struct group *groups)
+{
+    struct sums sums = {0};
     bool is_damaged = false;
     struct spur_error error;
     const struct spur_batch *batch;
     enum spur_read_status status;
     while ((status = spur_cursor_next(cursor, &batch, &error)) == SPUR_READ_BATCH) {
-        for (size_t i = 0; i < batch->event_count; i++) {
-            const struct spur_event *event = batch->events[i];
-            const struct type_leaves *type =
-                &types[spur_event_type_index(spur_event_type_of(event))];
-            others += (uint64_t)spur_event_time_ns(event) + sum_of_event(&type->contexts, event);
-            payloads += sum_of_event(&type->payload, event);
-        }
-        count += batch->event_count;
+        add_batch(&sums, groups, batch);
         for (size_t i = 0; i < batch->report_count; i++) {
             fprintf(stderr, "decode_checksum: %s\n", batch->reports[i]->message);
             is_damaged |= batch->reports[i]->kind == SPUR_REPORT_DAMAGE;
@@ -140,8 +232,8 @@ static int sum_events(struct spur_cursor *cursor, const struct type_leaves *type
         fprintf(stderr, "decode_checksum: %s\n", error.message);
         return 1;
     }
-    printf("events %" PRIu64 "\nchecksum %" PRIu64 "\npayload_sum %" PRIu64 "\n", count,
-           others + payloads, payloads);
+    printf("events %" PRIu64 "\nchecksum %" PRIu64 "\npayload_sum %" PRIu64 "\n", sums.event_count,
+           sums.others + sums.payloads, sums.payloads);
     return is_damaged ? 3 : 0;
 }
 
@@ -156,18 +248,23 @@ int main(int argc, char **argv)
         return 1;
     }
     size_t type_count = spur_reader_type_count(reader);
-    struct type_leaves *types = checked(calloc(type_count + 1, sizeof *types));
-    for (size_t i = 0; i < type_count; i++)
-        for (enum spur_root root = 0; root <= SPUR_ROOT_PAYLOAD; root++)
-            add_leaves(root == SPUR_ROOT_PAYLOAD ? &types[i].payload : &types[i].contexts,
-                       spur_event_type_root(spur_reader_type(reader, i), root));
-
-    int status = sum_events(cursor, types);
+    struct group *groups = checked(calloc(type_count + 1, sizeof *groups));
     for (size_t i = 0; i < type_count; i++) {
-        free_leaves(&types[i].contexts);
-        free_leaves(&types[i].payload);
+        const struct spur_event_type *type = spur_reader_type(reader, i);
+        add_leaves(&groups[i].packet, spur_event_type_root(type, SPUR_ROOT_PACKET_CONTEXT));
+        add_leaves(&groups[i].contexts, spur_event_type_root(type, SPUR_ROOT_COMMON_CONTEXT));
+        add_leaves(&groups[i].contexts, spur_event_type_root(type, SPUR_ROOT_SPECIFIC_CONTEXT));
+        add_leaves(&groups[i].payload, spur_event_type_root(type, SPUR_ROOT_PAYLOAD));
     }
-    free(types);
+
+    int status = sum_events(cursor, groups);
+    for (size_t i = 0; i < type_count; i++) {
+        free_leaves(&groups[i].packet);
+        free_leaves(&groups[i].contexts);
+        free_leaves(&groups[i].payload);
+        free((void *)groups[i].events);
+    }
+    free(groups);
     spur_cursor_close(cursor);
     spur_reader_close(reader);
     return status;

@@ -244,13 +244,20 @@ bool spur_event_has_time(const struct spur_event *event);
 int64_t spur_event_time_ns(const struct spur_event *event); /* 0 when it has none */
 uint64_t spur_event_cycles(const struct spur_event *event); /* the clock's own count */
 
+/* Never 0. Two of a cursor's events that have the same number have the same packet context. */
+uint64_t spur_event_packet_number(const struct spur_event *event);
+
 /*
  * The value of a field at any depth. There is none if the field is NULL, belongs to another event
  * type, is inside an array (see spur_value_element()), or is in an option that was not chosen.
  */
 struct spur_value spur_event_get(const struct spur_event *event, const struct spur_field *field);
 
-/* The same for a field inside a value, such as a member of an array's element. */
+/* The same for each of many events, at a fraction of the cost when most have the field. */
+void spur_events_get(const struct spur_event *const *events, size_t count,
+                     const struct spur_field *field, struct spur_value *values);
+
+/* The value of a field inside a value, such as a member of an array's element. */
 struct spur_value spur_value_get(struct spur_value value, const struct spur_field *field);
 
 /* Given a value of another kind, or none, each of the rest returns nothing: zero, empty, NULL. */
@@ -261,6 +268,10 @@ struct spur_bytes spur_value_bytes(struct spur_value value);
 /* An array's number of elements, and one of them. */
 uint64_t spur_value_length(struct spur_value value);
 struct spur_value spur_value_element(struct spur_value value, uint64_t index);
+
+/* Up to `capacity` of its elements, from index `first` on. Returns how many. */
+size_t spur_value_elements(struct spur_value value, uint64_t first, struct spur_value *elements,
+                           size_t capacity);
 
 /* A variant's chosen option, or what an optional holds. */
 struct spur_value spur_value_chosen(struct spur_value value);

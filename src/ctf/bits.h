@@ -9,6 +9,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #define SPUR_DATA_PADDING 64
 
 #define SPUR_LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -34,7 +38,7 @@ SPUR_INLINE uint64_t spur_mask_of(uint64_t bits)
 
 SPUR_INLINE uint64_t spur_align(uint64_t bits, uint64_t align_mask)
 {
-    return (bits + align_mask) & ~align_mask;
+    return ((bits - 1) | align_mask) + 1;
 }
 
 SPUR_INLINE uint64_t spur_load_word(const char *bytes)
@@ -61,19 +65,37 @@ SPUR_INLINE bool spur_fits_in_word(uint64_t bits, uint64_t alignment)
     return bits <= 57 || alignment >= 8;
 }
 
+typedef unsigned char spur_sixteen_bytes __attribute__((vector_size(16)));
+
+SPUR_INLINE spur_sixteen_bytes spur_load_sixteen(const char *bytes)
+{
+    spur_sixteen_bytes loaded;
+    memcpy(&loaded, bytes, sizeof loaded);
+    return loaded;
+}
+
+/* Given the result of a comparison, how many bytes come before the first for which it holds. */
+SPUR_INLINE size_t spur_count_unmarked(spur_sixteen_bytes marks)
+{
+#ifdef __SSE2__
+    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)marks) | 0x10000);
+#else
+    uint64_t words[2];
+    memcpy(words, &marks, sizeof words);
+    if (words[0])
+        return (size_t)__builtin_ctzll(le64toh(words[0])) / 8;
+    return words[1] ? 8 + (size_t)__builtin_ctzll(le64toh(words[1])) / 8 : 16;
+#endif
+}
+
 /* The bytes before the first NUL among `size`. Traced text is mostly too short to pay for a call.
  */
 SPUR_INLINE size_t spur_text_size(const char *text, size_t size)
 {
-    const uint64_t ones = UINT64_MAX / 255;
-    size_t done = 0;
-    for (; done < 32; done += 8) {
-        uint64_t word = le64toh(spur_load_word(text + done));
-        uint64_t zeros = (word - ones) & ~word & ones << 7;
-        if (zeros) {
-            done += (size_t)__builtin_ctzll(zeros) / 8;
-            return done < size ? done : size;
-        }
-    }
-    return size <= done ? size : done + strnlen(text + done, size - done);
+    size_t done = 0, step;
+    do {
+        step = spur_count_unmarked((spur_sixteen_bytes)(spur_load_sixteen(text + done) == 0));
+        done += step;
+    } while (step == 16 && done < size);
+    return done < size ? done : size;
 }

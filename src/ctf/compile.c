@@ -130,6 +130,8 @@ static bool compile_number(struct spur_compiler *compiler, struct spur_program *
     }
     field->mask = spur_mask_of(number->length);
     field->sign = field->kind == SPUR_KIND_SIGNED ? UINT64_C(1) << (number->length - 1) : 0;
+    field->is_plain = access_to(number) == SPUR_ACCESS_LITTLE && program->align_mask >= 7 &&
+                      field->offset_bits % 8 == 0;
     return add_fixed(program, field, access_to(number), number->length);
 }
 
@@ -144,7 +146,8 @@ static bool compile_bytes(struct spur_compiler *compiler, struct spur_program *p
                              capped_product(bytes->length, 8));
         action = bytes->extent == SPUR_EXTENT_DYNAMIC ? SPUR_ACTION_BYTES : SPUR_ACTION_STRING;
     }
-    return add_varying(compiler, program, field, (struct spur_step){.action = action});
+    return add_varying(compiler, program, field,
+                       (struct spur_step){.action = action, .element_bits = 8});
 }
 
 static bool add_children(struct spur_compiler *compiler, struct spur_field *field, size_t count)

@@ -341,6 +341,19 @@ uint64_t spur_decode_header(struct spur_decoder *decoder, const struct spur_stre
     return *type ? at : spur_decode_fail(decoder, SPUR_FAULT_UNKNOWN_EVENT, NULL, id);
 }
 
+struct spur_header spur_decode_shaped_header(const struct spur_decoder *decoder,
+                                             const struct spur_stream_plan *stream, uint64_t at,
+                                             uint64_t cycles)
+{
+    struct spur_header_values values;
+    if (!spur_header_shape_read(&stream->header_shape, decoder->base, at, &values) ||
+        values.end > decoder->limit)
+        return (struct spur_header){0};
+    return (struct spur_header){spur_plan_find_type(stream, values.id),
+                                spur_clock_advance(cycles, values.timestamp, values.timestamp_mask),
+                                values.end};
+}
+
 bool spur_fault_describe(const struct spur_fault *fault, struct spur_error *error)
 {
     const char *name = fault->field ? fault->field->name : "";

@@ -78,32 +78,55 @@ struct spur_header {
 };
 
 /*
- * Reads a header by its shape, given the clock so far. False leaves the matter, whatever it is,
- * to spur_decode_header().
+ * The rest are shortcuts for the usual cases. They know no faults: where they give up, the header's
+ * or the event's program finds out why.
  */
-SPUR_INLINE bool spur_decode_shaped_header(const struct spur_stream_plan *stream, uint64_t base,
-                                           uint64_t at, uint64_t limit, uint64_t cycles,
-                                           struct spur_header *header)
+
+/* Reads a header by its shape, given the clock so far. The type is NULL if it gives up. */
+struct spur_header spur_decode_shaped_header(const struct spur_decoder *decoder,
+                                             const struct spur_stream_plan *stream, uint64_t at,
+                                             uint64_t cycles);
+
+/* The same, and faster for the commonest form. `end` may be past the decoder's limit. */
+SPUR_INLINE struct spur_header spur_decode_quick_header(const struct spur_decoder *decoder,
+                                                        const struct spur_stream_plan *stream,
+                                                        uint64_t at, uint64_t cycles)
 {
-    const struct spur_header_shape *shape = &stream->header_shape;
-    const struct spur_header_form *form = shape->forms, *end = form + shape->form_count;
-    bool big_endian = SPUR_UNLIKELY(shape->big_endian);
-    at = spur_align(at, shape->align_mask);
-    uint64_t id = spur_probe_read(&shape->tag, base + at, big_endian);
-    for (;; form++) {
-        if (SPUR_UNLIKELY(form == end))
-            return false;
-        if (SPUR_LIKELY(id - form->first_tag <= form->tag_span))
-            break;
+    const struct spur_quick_header *quick = &stream->header_shape.quick;
+    uint64_t start = spur_align(at, quick->align_mask);
+    const char *bytes = spur_bytes_at(decoder->base + start);
+    uint64_t id = le64toh(spur_load_word(bytes + quick->id_byte)) & quick->id_mask;
+    if (SPUR_UNLIKELY(id >= quick->id_count))
+        return spur_decode_shaped_header(decoder, stream, at, cycles);
+    uint64_t rest = spur_align(start + quick->tag_bits, quick->rest_align_mask);
+    uint64_t timestamp = spur_load_little(decoder->base + rest + quick->timestamp_bit, UINT64_MAX);
+    return (struct spur_header){stream->types_by_small_id[id],
+                                spur_clock_advance(cycles, timestamp, quick->timestamp_mask),
+                                rest + quick->rest_bits};
+}
+
+/* Runs a program of SPUR_LAYOUT_PLAIN. It gives up by returning an offset past the limit. */
+SPUR_INLINE uint64_t spur_decode_plain(const struct spur_decoder *decoder,
+                                       const struct spur_step *step, uint64_t *frame, uint64_t at)
+{
+    for (uint64_t *slots = frame;; step++, slots += 2) {
+        at = spur_align(at, step->align_mask);
+        slots[0] = decoder->base + at;
+        at += step->run_bits;
+        if (step->action == SPUR_ACTION_END || SPUR_UNLIKELY(at > decoder->limit))
+            return at;
+        const char *bytes = spur_bytes_at(decoder->base + at);
+        if (step->action == SPUR_ACTION_STRING) {
+            slots[1] = spur_text_size(bytes, (decoder->limit - at) / 8);
+            at += 8 * slots[1] + 8;
+        } else if (step->action != SPUR_ACTION_NONE) {
+            uint64_t count = slots[1] =
+                spur_load_little(spur_field_position(step->source, frame), step->source->mask);
+            at += count * step->element_bits;
+            if (SPUR_UNLIKELY(count > UINT32_MAX || at > decoder->limit))
+                return SPUR_DECODE_FAILED;
+            if (step->action == SPUR_ACTION_BYTES && step->field->kind == SPUR_KIND_STRING)
+                slots[1] = spur_text_size(bytes, count);
+        }
     }
-    at = spur_align(at + shape->tag_end_bits, form->align_mask);
-    if (form->id.mask)
-        id = spur_probe_read(&form->id, base + at, big_endian);
-    if (SPUR_UNLIKELY(at + form->bits > limit || id >= stream->small_id_count))
-        return false;
-    uint64_t timestamp = spur_probe_read(&form->timestamp, base + at, big_endian);
-    header->type = stream->types_by_small_id[id];
-    header->cycles = spur_clock_advance(cycles, timestamp, form->timestamp.mask);
-    header->end = at + form->bits;
-    return header->type;
 }

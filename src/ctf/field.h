@@ -36,6 +36,7 @@ struct spur_field {
     uint64_t offset_bits; /* from the position in `slot` */
     uint64_t mask, sign;  /* numbers: all their bits, and the sign bit if there is one */
     uint32_t slot;
+    bool is_plain;  /* a number of SPUR_ACCESS_LITTLE that starts at a byte */
     uint8_t access; /* enum spur_access */
     uint8_t kind;   /* enum spur_kind */
     uint8_t frame;  /* enum spur_frame: that of its scope */

@@ -74,8 +74,7 @@ static bool is_tag_and_variant(const struct spur_field_class *header)
            (!variant->location.has_origin || variant->location.origin == SPUR_SCOPE_EVENT_HEADER);
 }
 
-struct spur_header_shape spur_header_shape_of(const struct spur_field_class *header,
-                                              bool whole_bytes)
+static struct spur_header_shape find_forms(const struct spur_field_class *header, bool whole_bytes)
 {
     struct spur_header_shape shape = {0};
     if (!header || header->alignment > MAX_ALIGNMENT || (whole_bytes && header->alignment < 8))
@@ -104,4 +103,65 @@ struct spur_header_shape spur_header_shape_of(const struct spur_field_class *hea
             break;
     }
     return shape;
+}
+
+static struct spur_quick_header find_quick_form(const struct spur_header_shape *shape,
+                                                uint64_t id_count)
+{
+    const struct spur_header_form *form = shape->forms;
+    bool has_tag = shape->tag.mask;
+    const struct spur_probe *id = has_tag ? &shape->tag : &form->id;
+    uint64_t align_mask = has_tag ? shape->align_mask : form->align_mask;
+    if (!shape->form_count || shape->big_endian || align_mask < 7 || form->first_tag ||
+        (has_tag && form->id.mask) || id->offset_bits % 8)
+        return (struct spur_quick_header){0};
+    return (struct spur_quick_header){
+        .id_count = has_tag && form->tag_span < id_count ? form->tag_span + 1 : id_count,
+        .align_mask = align_mask,
+        .id_byte = id->offset_bits / 8,
+        .id_mask = id->mask,
+        .tag_bits = shape->tag_end_bits,
+        .rest_align_mask = form->align_mask,
+        .rest_bits = form->bits,
+        .timestamp_bit = form->timestamp.offset_bits,
+        .timestamp_mask = form->timestamp.mask,
+    };
+}
+
+struct spur_header_shape spur_header_shape_of(const struct spur_field_class *header,
+                                              uint64_t id_count, bool whole_bytes)
+{
+    struct spur_header_shape shape = find_forms(header, whole_bytes);
+    shape.quick = find_quick_form(&shape, id_count);
+    return shape;
+}
+
+static inline uint64_t read_probe(const struct spur_probe *probe, uint64_t position,
+                                  bool big_endian)
+{
+    position += probe->offset_bits;
+    if (big_endian)
+        return probe->mask ? spur_load_big(position, probe->bits) : 0;
+    return spur_load_little(position, probe->mask);
+}
+
+bool spur_header_shape_read(const struct spur_header_shape *shape, uint64_t base, uint64_t at,
+                            struct spur_header_values *values)
+{
+    at = spur_align(at, shape->align_mask);
+    uint64_t tag = read_probe(&shape->tag, base + at, shape->big_endian);
+    for (const struct spur_header_form *form = shape->forms;
+         form < shape->forms + shape->form_count; form++) {
+        if (tag - form->first_tag > form->tag_span)
+            continue;
+        at = spur_align(at + shape->tag_end_bits, form->align_mask);
+        *values = (struct spur_header_values){
+            form->id.mask ? read_probe(&form->id, base + at, shape->big_endian) : tag,
+            read_probe(&form->timestamp, base + at, shape->big_endian),
+            form->timestamp.mask,
+            at + form->bits,
+        };
+        return true;
+    }
+    return false;
 }

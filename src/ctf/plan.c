@@ -70,6 +70,25 @@ static const struct spur_step *compile_alone(struct spur_compiler *compiler, enu
     return steps;
 }
 
+static bool is_plain(const struct spur_step *step)
+{
+    if (step->action == SPUR_ACTION_STRING || step->action == SPUR_ACTION_NONE)
+        return true;
+    bool is_packed = step->action == SPUR_ACTION_BYTES ||
+                     (step->action == SPUR_ACTION_PACKED_ARRAY &&
+                      step->element_bits == step->field->stride && step->element_bits < 1 << 24);
+    return is_packed && step->source && step->source->frame == SPUR_FRAME_EVENT &&
+           step->source->access == SPUR_ACCESS_LITTLE;
+}
+
+static enum spur_layout layout_of(const struct spur_step *program)
+{
+    for (const struct spur_step *step = program; step->action != SPUR_ACTION_END; step++)
+        if (!is_plain(step))
+            return SPUR_LAYOUT_ANY;
+    return program->action == SPUR_ACTION_END ? SPUR_LAYOUT_FIXED : SPUR_LAYOUT_PLAIN;
+}
+
 static bool compile_type(struct spur_compiler *compiler, struct spur_event_type *type,
                          const struct spur_step *common, uint32_t common_slots)
 {
@@ -91,7 +110,7 @@ static bool compile_type(struct spur_compiler *compiler, struct spur_event_type 
     type->specific_context = compiler->roots[SPUR_SCOPE_SPECIFIC_CONTEXT];
     type->payload = compiler->roots[SPUR_SCOPE_PAYLOAD];
     type->slot_count = program.slot;
-    type->is_fixed = program.step_count == 1;
+    type->layout = layout_of(type->program);
     type->align_mask = type->program->align_mask;
     type->fixed_bits = type->program->run_bits;
     return true;
@@ -170,8 +189,8 @@ static bool compile_stream(struct spur_compiler *compiler, struct spur_plan *pla
     if (packet_slots > plan->packet_slot_count)
         plan->packet_slot_count = packet_slots;
     if (!compiler->reads_event_header)
-        stream->header_shape =
-            spur_header_shape_of(stream_class->event_header, compiler->checks_byte_order);
+        stream->header_shape = spur_header_shape_of(
+            stream_class->event_header, stream->small_id_count, compiler->checks_byte_order);
     /* CTF 2 restarts the clock with each packet; in CTF 1.8 it runs on. */
     stream->carries_clock = plan->trace_class->ctf_version == 1 && stream_class->clock &&
                             !starts_with_whole_time(stream->packet_context);

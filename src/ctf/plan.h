@@ -29,7 +29,7 @@ struct spur_step {
     uint32_t slot;
     uint32_t action; /* enum spur_action */
     const struct spur_field *field;
-    uint64_t element_bits; /* packed arrays: without the padding that the last element lacks */
+    uint64_t element_bits; /* without the padding that the last element lacks */
 
     /* The length or selector. When `source` is NULL, it is the one of `sources` that was chosen. */
     const struct spur_field *source;
@@ -38,11 +38,17 @@ struct spur_step {
     const struct spur_step *const *programs; /* of the element, of each option, or to call */
 };
 
+/* How much of the decoder an event's body needs. */
+enum spur_layout {
+    SPUR_LAYOUT_FIXED, /* one run */
+    SPUR_LAYOUT_PLAIN, /* runs, strings, and packed arrays whose lengths are in the same frame */
+    SPUR_LAYOUT_ANY,
+};
+
 struct spur_event_type {
-    /* A fixed layout needs no program: these two are its only step. */
-    bool is_fixed;
+    enum spur_layout layout;
     uint32_t slot_count;
-    uint64_t align_mask, fixed_bits;
+    uint64_t align_mask, fixed_bits; /* the program's first step again */
     const struct spur_step *program; /* everything after the event's header */
     const struct spur_stream_plan *stream_plan;
     const struct spur_event_class *event_class;

@@ -6,7 +6,7 @@
 
 enum {
     /* Few enough for the events to be in the nearest cache when the caller gets them. */
-    BATCH_EVENTS = 512,
+    BATCH_EVENTS = 1024,
     ALL_WINDOWS_BYTES = 8 << 20,
     LARGEST_WINDOW_BYTES = 64 << 10,
     SMALLEST_WINDOW_BYTES = 2 << 10,
@@ -68,8 +68,7 @@ static bool apply_options(struct spur_cursor *cursor, const struct spur_cursor_o
         !spur_share_intersection(cursor->reader, cursor->lanes, error))
         return false;
     cursor->is_strict = options->flags & SPUR_CURSOR_STRICT;
-    cursor->is_selective = options->pattern_count || options->filter;
-    if (cursor->is_selective &&
+    if ((options->pattern_count || options->filter) &&
         !spur_selector_init(&cursor->selector, cursor->reader, options, error))
         return false;
     if (!options->part)
@@ -130,9 +129,11 @@ void spur_cursor_close(struct spur_cursor *cursor)
 void spur_cursor_seek(struct spur_cursor *cursor, int64_t time_ns)
 {
     cursor->host.found_damage = false;
+    cursor->is_selective = cursor->selector.bindings;
     for (size_t i = 0; i < cursor->lane_count; i++) {
         spur_lane_start(&cursor->lanes[i], time_ns);
         spur_merge_set(&cursor->merge, i, INT64_MIN);
+        cursor->is_selective |= cursor->lanes[i].range.begin_ns != INT64_MIN;
     }
 }
 
@@ -143,11 +144,11 @@ struct spur_batch_store *spur_cursor_add_store(struct spur_cursor *cursor, size_
         return NULL;
     store->next = cursor->stores;
     cursor->stores = store;
-    store->event_capacity = event_capacity;
+    /* The smallest event has one slot. */
+    store->word_count = event_capacity * (sizeof(struct spur_event) / sizeof(uint64_t) + 1);
     store->events = (const struct spur_event **)malloc(event_capacity * sizeof *store->events);
     store->words = malloc(sizeof(struct spur_event) +
-                          (event_capacity * SPUR_STORE_WORDS_PER_EVENT + cursor->event_slot_count) *
-                              sizeof(uint64_t));
+                          (store->word_count + cursor->event_slot_count) * sizeof(uint64_t));
     return store->events && store->words ? store : NULL;
 }
 

@@ -6,7 +6,6 @@
 #include "read/selector.h"
 
 #define SPUR_STORE_MAX_HOLDS 1024
-#define SPUR_STORE_WORDS_PER_EVENT 8 /* on average, with one event of any size to spare */
 
 /* Memory that a batch's events point into. */
 struct spur_hold {
@@ -17,7 +16,7 @@ struct spur_hold {
 struct spur_batch_store {
     struct spur_batch batch;
     struct spur_batch_store *next;
-    size_t event_capacity;
+    size_t word_count; /* no event starts after these, but one of any size may end there */
     const struct spur_event **events;
     uint64_t *words; /* the events themselves */
     struct spur_arena storage;
@@ -33,7 +32,8 @@ struct spur_cursor {
     size_t lane_count;
     struct spur_merge merge;
     struct spur_selector selector;
-    bool is_selective, is_strict;
+    bool is_selective; /* by the selector, or by the time at which a lane begins */
+    bool is_strict;
 
     size_t event_slot_count;
     struct spur_batch_store *stores;

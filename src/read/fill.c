@@ -3,39 +3,45 @@
 
 /* A batch ends early rather than keep more than this alive, in windows or in storage. */
 #define MAX_BATCH_BYTES (2 << 20)
+#define PREFETCH_BITS 1024
 
-/* Where the next event goes. */
+/* Where the next event goes. The list of events cannot fill up before their words do. */
 struct space {
-    const struct spur_event **event, **events_end;
+    const struct spur_event **event;
     uint64_t *word, *words_end;
 };
 
-SPUR_INLINE bool has_room(const struct space *space)
+/* The event of any layout, and the fault in it if there is one. */
+static SPUR_OUTLINE uint64_t decode_any(struct spur_lane *lane, struct spur_event *event,
+                                        uint64_t at)
 {
-    return space->event < space->events_end && space->word < space->words_end;
-}
-
-/* Returns the offset after the event. */
-SPUR_INLINE uint64_t decode_body(struct spur_lane *lane, struct spur_header *header,
-                                 struct spur_event *event, struct space *space)
-{
-    const struct spur_event_type *type = header->type;
     struct spur_decoder *decoder = &lane->decoder;
-    if (type->is_fixed) {
-        uint64_t start = spur_align(header->end, type->align_mask), end = start + type->fixed_bits;
-        event->slots[0] = decoder->base + start;
-        return SPUR_LIKELY(end <= decoder->limit)
-                   ? end
-                   : spur_decode_fail(decoder, SPUR_FAULT_OVERRUN, NULL, end);
-    }
     decoder->frames[SPUR_FRAME_EVENT] = event->slots;
     decoder->storage = lane->host->storage;
-    decoder->cycles = header->cycles;
-    uint64_t end = spur_decode(decoder, type->program, SPUR_FRAME_EVENT, header->end);
-    header->cycles = decoder->cycles; /* in CTF 1.8 any field can move the clock */
-    if (SPUR_UNLIKELY(decoder->storage_used) && decoder->storage->total_bytes > MAX_BATCH_BYTES)
-        space->words_end = space->word;
-    return end;
+    decoder->cycles = event->cycles;
+    uint64_t end = spur_decode(decoder, event->type->program, SPUR_FRAME_EVENT, at);
+    return end == lane->at ? spur_decode_fail(decoder, SPUR_FAULT_EMPTY_EVENT, NULL, 0) : end;
+}
+
+/* Returns the offset after the event, or gives up by returning one past the limit. */
+SPUR_INLINE uint64_t decode_usual(const struct spur_decoder *decoder, struct spur_event *event,
+                                  const struct spur_event_type *type, uint64_t at)
+{
+    if (type->layout == SPUR_LAYOUT_FIXED) {
+        at = spur_align(at, type->align_mask);
+        event->slots[0] = decoder->base + at;
+        return at + type->fixed_bits;
+    }
+    return type->layout == SPUR_LAYOUT_PLAIN
+               ? spur_decode_plain(decoder, type->program, event->slots, at)
+               : SPUR_DECODE_FAILED;
+}
+
+SPUR_INLINE bool is_wanted(const struct spur_cursor *cursor, const struct spur_lane *lane,
+                           const struct spur_event *event)
+{
+    return event->time_ns >= lane->range.begin_ns &&
+           (!cursor->selector.bindings || spur_selector_accepts(&cursor->selector, event));
 }
 
 enum outcome {
@@ -44,42 +50,69 @@ enum outcome {
     BODY_FAILED, /* the decoder has the fault */
 };
 
-/* Takes the lane's next event, and those after it that are earlier than `until_ns`. */
-SPUR_INLINE enum outcome take_events(const struct spur_selector *selector, struct spur_lane *lane,
-                                     struct space *space, int64_t until_ns)
+SPUR_INLINE enum outcome pause_at(struct spur_lane *lane, struct spur_header header)
 {
-    const struct spur_stream_plan *plan = lane->plan;
+    if (SPUR_UNLIKELY(!header.type || header.end > lane->decoder.limit))
+        return NEEDS_HELP;
+    int64_t time_ns = spur_clock_ns(&lane->plan->clock, header.cycles);
+    if (SPUR_UNLIKELY(time_ns < lane->time_ns || time_ns >= lane->too_late_ns))
+        return NEEDS_HELP;
+    lane->time_ns = time_ns;
+    lane->next = header;
+    /* With many streams in turn, the processor no longer sees that each is read in order. */
+    __builtin_prefetch(spur_bytes_at(lane->decoder.base + header.end + PREFETCH_BITS));
+    return PAUSED;
+}
+
+/*
+ * Takes the lane's next event, and those that follow within `span` cycles of it. Cycles must be
+ * nanoseconds unless the span is 0. `selecting` is NULL if every event is wanted.
+ */
+SPUR_INLINE enum outcome take_events(const struct spur_cursor *selecting, struct spur_lane *lane,
+                                     struct space *space, uint64_t span)
+{
+    const struct spur_decoder *decoder = &lane->decoder;
     struct spur_header header = lane->next;
-    int64_t time_ns = lane->time_ns;
     for (;;) {
         struct spur_event *event = (struct spur_event *)space->word;
-        *event = (struct spur_event){header.type, lane->packet, time_ns, header.cycles};
-        uint64_t at = decode_body(lane, &header, event, space);
-        if (SPUR_UNLIKELY(at == SPUR_DECODE_FAILED || at == lane->at)) {
-            if (at == lane->at)
-                spur_decode_fail(&lane->decoder, SPUR_FAULT_EMPTY_EVENT, NULL, 0);
-            return BODY_FAILED;
+        *event = (struct spur_event){header.type, lane->packet, lane->time_ns, header.cycles};
+        uint64_t at = decode_usual(decoder, event, header.type, header.end), cycles = header.cycles;
+        if (SPUR_UNLIKELY(at > decoder->limit || at == lane->at)) {
+            if ((at = decode_any(lane, event, header.end)) == SPUR_DECODE_FAILED)
+                return BODY_FAILED;
+            /* In CTF 1.8 any field can move the clock. */
+            span = decoder->cycles == cycles ? span : 0;
+            cycles = decoder->cycles;
+            if (decoder->storage->total_bytes > MAX_BATCH_BYTES)
+                space->words_end = space->word;
         }
-        if (SPUR_LIKELY(time_ns >= lane->range.begin_ns) &&
-            (!selector || spur_selector_accepts(selector, event))) {
+        if (!selecting || is_wanted(selecting, lane, event)) {
             *space->event++ = event;
             space->word = event->slots + header.type->slot_count;
         }
 
         lane->at = at;
-        lane->cycles_before = header.cycles;
-        if (SPUR_UNLIKELY(!spur_decode_shaped_header(plan, lane->decoder.base, at,
-                                                     lane->decoder.limit, header.cycles, &header)))
-            return NEEDS_HELP;
-        int64_t next_ns = spur_clock_ns(&plan->clock, header.cycles);
-        if (SPUR_UNLIKELY(next_ns < time_ns || next_ns >= lane->too_late_ns))
-            return NEEDS_HELP;
-        lane->time_ns = time_ns = next_ns;
-        if (time_ns >= until_ns || SPUR_UNLIKELY(!has_room(space))) {
-            lane->next = header;
-            return PAUSED;
-        }
+        lane->cycles_before = cycles;
+        header = spur_decode_quick_header(decoder, lane->plan, at, cycles);
+        /* A step back wraps to more than any span. */
+        uint64_t step = header.cycles - cycles;
+        if (step >= span || SPUR_UNLIKELY(!header.type || header.end > decoder->limit ||
+                                          space->word >= space->words_end))
+            return pause_at(lane, header);
+        span -= step;
+        lane->time_ns += (int64_t)step;
     }
+}
+
+/* For how long the lane stays first, as far as take_events() can follow. */
+SPUR_INLINE uint64_t span_of_lead(const struct spur_merge *merge, size_t entrant,
+                                  const struct spur_lane *lane)
+{
+    int64_t until_ns = spur_merge_losing_key(merge, entrant);
+    until_ns = until_ns < lane->too_late_ns ? until_ns : lane->too_late_ns;
+    uint64_t direct_below = lane->plan->clock.direct_below;
+    return until_ns > lane->time_ns && direct_below ? (uint64_t)until_ns - (uint64_t)lane->time_ns
+                                                    : 0;
 }
 
 static void hold(struct spur_cursor *cursor, struct spur_batch_store *store, struct spur_lane *lane)
@@ -112,26 +145,24 @@ static SPUR_OUTLINE int64_t help(struct spur_cursor *cursor, struct spur_lane *l
 }
 
 SPUR_INLINE size_t merge_events(struct spur_cursor *cursor, struct spur_batch_store *store,
-                                const struct spur_selector *selector)
+                                bool selects)
 {
     const struct spur_lane_host *host = &cursor->host;
     const struct spur_merge merge = cursor->merge;
     const uint64_t bytes_limit = host->pool.bytes_taken + MAX_BATCH_BYTES;
-    struct space space = {store->events, store->events + store->event_capacity, store->words,
-                          store->words + store->event_capacity * SPUR_STORE_WORDS_PER_EVENT};
+    struct space space = {store->events, store->words, store->words + store->word_count};
     size_t previous = SIZE_MAX;
     for (struct spur_merge_node first = merge.nodes[1];
-         first.key != SPUR_MERGE_DONE && has_room(&space);) {
+         first.key != SPUR_MERGE_DONE && space.word < space.words_end;) {
         struct spur_lane *lane = &cursor->lanes[first.entrant];
         enum outcome outcome = PAUSED;
         bool has_event = SPUR_LIKELY(lane->state == SPUR_LANE_EVENT);
         if (has_event) {
             /* A lane that wins twice running may well have a long run, which needs no merging. */
-            int64_t until_ns = first.entrant == previous
-                                   ? spur_merge_losing_key(&merge, first.entrant)
-                                   : INT64_MIN;
+            uint64_t span =
+                first.entrant == previous ? span_of_lead(&merge, first.entrant, lane) : 0;
             const struct spur_event **before = space.event;
-            outcome = take_events(selector, lane, &space, until_ns);
+            outcome = take_events(selects ? cursor : NULL, lane, &space, span);
             if (SPUR_UNLIKELY(lane->held_by != cursor->batch_number) && space.event != before) {
                 hold(cursor, store, lane);
                 if (store->hold_count == SPUR_STORE_MAX_HOLDS)
@@ -153,13 +184,13 @@ SPUR_INLINE size_t merge_events(struct spur_cursor *cursor, struct spur_batch_st
 
 static SPUR_OUTLINE size_t merge_all(struct spur_cursor *cursor, struct spur_batch_store *store)
 {
-    return merge_events(cursor, store, NULL);
+    return merge_events(cursor, store, false);
 }
 
 static SPUR_OUTLINE size_t merge_selected(struct spur_cursor *cursor,
                                           struct spur_batch_store *store)
 {
-    return merge_events(cursor, store, &cursor->selector);
+    return merge_events(cursor, store, true);
 }
 
 static void announce(struct spur_cursor *cursor)

@@ -346,8 +346,8 @@ static bool decode_header(struct spur_lane *lane)
     struct spur_header *next = &lane->next;
     lane->cycles_before = decoder->cycles;
     lane->order_before = decoder->last_was_big_endian;
-    if (spur_decode_shaped_header(lane->plan, decoder->base, lane->at, decoder->limit,
-                                  decoder->cycles, next))
+    *next = spur_decode_quick_header(decoder, lane->plan, lane->at, decoder->cycles);
+    if (next->type && next->end <= decoder->limit)
         return true;
     if (lane->header_storage.blocks)
         spur_arena_release(&lane->header_storage);

@@ -30,18 +30,22 @@ static inline bool spur_merge_init(struct spur_merge *merge, size_t entrant_coun
     return merge->nodes;
 }
 
-/* Returns the new winner. With masks, since which of two streams is next cannot be predicted. */
+/* Returns the new winner. */
 SPUR_INLINE struct spur_merge_node spur_merge_set(const struct spur_merge *merge, size_t entrant,
                                                   int64_t key)
 {
-    struct spur_merge_node *nodes = merge->nodes, best = {key, entrant};
-    for (size_t n = merge->first_leaf + entrant; nodes[n] = best, n > 1; n /= 2) {
+    struct spur_merge_node *nodes = merge->nodes;
+    size_t n = merge->first_leaf + entrant;
+    for (; n > 1; n /= 2) {
+        nodes[n].key = key;
+        nodes[n].entrant = entrant;
         struct spur_merge_node rival = nodes[n ^ 1];
-        bool yields = rival.key + (int64_t)(~n & 1) <= best.key;
-        best.entrant ^= (best.entrant ^ rival.entrant) & -(size_t)yields;
-        best.key = rival.key < best.key ? rival.key : best.key;
+        /* Which stream is next cannot be predicted, so this must not become a branch. */
+        bool yields = __builtin_expect_with_probability(rival.key < key + (int64_t)(n & 1), 1, 0.5);
+        entrant = yields ? rival.entrant : entrant;
+        key = rival.key < key ? rival.key : key;
     }
-    return best;
+    return nodes[1] = (struct spur_merge_node){key, entrant};
 }
 
 /* The least key with which the entrant would no longer win. */

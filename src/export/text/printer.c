@@ -44,26 +44,19 @@ static char *put_any(const struct spur_printer *printer, char *out, struct spur_
     return make_room(printer, printer->output->next);
 }
 
-typedef unsigned char sixteen_bytes __attribute__((vector_size(16)));
-typedef uint64_t two_words __attribute__((vector_size(16)));
-
 /* How many of the sixteen bytes need no escape, before the first that does. */
-SPUR_INLINE size_t count_plain(sixteen_bytes bytes)
+SPUR_INLINE size_t count_plain(spur_sixteen_bytes bytes)
 {
-    two_words marks = (two_words)((bytes < ' ') | (bytes == '"') | (bytes == '\'') |
-                                  (bytes == '?') | (bytes == '\\') | (bytes == 0x7f));
-    uint64_t low = le64toh(marks[0]), high = le64toh(marks[1]);
-    if (low)
-        return (size_t)__builtin_ctzll(low) / 8;
-    return high ? 8 + (size_t)__builtin_ctzll(high) / 8 : 16;
+    return spur_count_unmarked((spur_sixteen_bytes)((bytes < ' ') | (bytes == '"') |
+                                                    (bytes == '\'') | (bytes == '?') |
+                                                    (bytes == '\\') | (bytes == 0x7f)));
 }
 
 /* Traced text, which has padding after it, up to its first NUL. */
 SPUR_INLINE char *put_string(const struct spur_printer *printer, char *out, struct spur_bytes text)
 {
     for (;;) {
-        sixteen_bytes bytes;
-        memcpy(&bytes, text.data, sizeof bytes);
+        spur_sixteen_bytes bytes = spur_load_sixteen(text.data);
         memcpy(out, &bytes, sizeof bytes);
         size_t plain = count_plain(bytes);
         if (plain >= text.size)
