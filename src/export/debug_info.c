@@ -47,7 +47,9 @@ struct mapping {
     uint64_t base, size;
     bool is_relocated;
     struct spur_binary_identity identity;
-    struct module *module; /* found at the first need, when the identity is complete */
+    struct module *module; /* NULL until it is needed, and when the identity changes */
+    /* By address. As in babeltrace2, an answer stands although a build id comes after it. */
+    struct spur_map answers;
 };
 
 struct process {
@@ -109,12 +111,20 @@ struct spur_debug_info *spur_debug_info_create(const struct spur_reader *reader,
     return resolver;
 }
 
+static void forget_mappings(struct process *process)
+{
+    while (process->count)
+        spur_map_release(&process->mappings[--process->count].answers);
+}
+
 void spur_debug_info_destroy(struct spur_debug_info *resolver)
 {
     if (!resolver)
         return;
-    for (struct process *process = resolver->processes; process; process = process->next)
+    for (struct process *process = resolver->processes; process; process = process->next) {
+        forget_mappings(process);
         free(process->mappings);
+    }
     for (struct module *module = resolver->modules; module; module = module->next) {
         spur_binary_close(module->binary);
         spur_map_release(&module->places);
@@ -251,7 +261,7 @@ static bool update_mappings(struct spur_debug_info *resolver, struct process *pr
                             const struct spur_event *event, enum meaning meaning)
 {
     if (meaning == START) {
-        process->count = 0;
+        forget_mappings(process);
         return true;
     }
     uint64_t base = payload_number(event, "baddr");
@@ -268,8 +278,10 @@ static bool update_mappings(struct spur_debug_info *resolver, struct process *pr
         return set_build_id(resolver, mapping, payload_value(event, "build_id"));
     if (meaning == DEBUG_LINK)
         return set_debug_link(resolver, mapping, event);
-    if (meaning == UNLOAD)
+    if (meaning == UNLOAD) {
+        spur_map_release(&mapping->answers);
         memmove(mapping, mapping + 1, (process->count-- - after) * sizeof *mapping);
+    }
     return true;
 }
 
@@ -318,6 +330,22 @@ static const struct spur_code_place *describe(struct spur_debug_info *resolver,
     return is_kept ? place : NULL;
 }
 
+/* Leaves `*found` NULL if the file is not the one that was traced. */
+static bool look_up(struct spur_debug_info *resolver, struct mapping *mapping, uint64_t address,
+                    const struct spur_code_place **found)
+{
+    if (!mapping->module)
+        mapping->module = module_of(resolver, mapping);
+    if (!mapping->module)
+        return false;
+    if (!mapping->module->binary)
+        return true;
+    *found = spur_map_get(&mapping->module->places, &address, sizeof address);
+    if (!*found)
+        *found = describe(resolver, mapping, address);
+    return *found && spur_map_put(&mapping->answers, &address, sizeof address, *found);
+}
+
 static bool find_place(struct spur_debug_info *resolver, struct process *process, uint64_t ip,
                        struct spur_code_place *place)
 {
@@ -325,21 +353,13 @@ static bool find_place(struct spur_debug_info *resolver, struct process *process
     struct mapping *mapping = after ? &process->mappings[after - 1] : NULL;
     if (!mapping || ip - mapping->base >= mapping->size)
         return true;
-    if (!mapping->module)
-        mapping->module = module_of(resolver, mapping);
-    if (!mapping->module)
-        return false;
-    if (!mapping->module->binary)
-        return true;
-
     uint64_t address = mapping->is_relocated ? ip - mapping->base : ip;
-    const struct spur_code_place *found =
-        spur_map_get(&mapping->module->places, &address, sizeof address);
-    if (!found)
-        found = describe(resolver, mapping, address);
+    const struct spur_code_place *found = spur_map_get(&mapping->answers, &address, sizeof address);
+    if (!found && !look_up(resolver, mapping, address, &found))
+        return false;
     if (found)
         *place = *found;
-    return found != NULL;
+    return true;
 }
 
 bool spur_debug_info_resolve(struct spur_debug_info *resolver, const struct spur_event *event,

@@ -31,12 +31,9 @@ def start(lttng, *channel_options, events="peer:*", contexts=()):
     lttng("start")
 
 
-def same_text(*arguments, only=""):
-    """Compares the lines that contain `only`."""
+def same_text(*arguments):
     text = spur("print", *arguments).stdout
-    ours, theirs = ([line for line in each.split("\n") if only in line]
-                    for each in (text, babeltrace(*arguments).stdout))
-    assert ours == theirs
+    assert text.splitlines() == babeltrace(*arguments).stdout.splitlines()
     return text
 
 
@@ -133,9 +130,9 @@ def record_addresses(env, folder, program):
     return copy
 
 
-def places(folder, *options, only=""):
+def places(folder, *options):
     """The distinct (bin, func, src) of the program's own events."""
-    text = same_text("--debug-info", *options, folder / "trace", only=only)
+    text = same_text("--debug-info", *options, folder / "trace")
     return set(re.findall(r' peer:.* bin = "(.*?)", func = "(.*?)", src = "(.*?)"', text))
 
 
@@ -175,9 +172,7 @@ def test_debug_info_after_the_program_is_stripped_moved_or_replaced(env, tmp_pat
     moved.parent.mkdir(parents=True)
     shutil.copy(PROGRAM, moved)
     shutil.copy(PROGRAMS / "lttng_program_fixed", program)
-    # The state dump is left out: babeltrace2 keeps answers from before a build id ruled them out.
-    found = places(tmp_path, f"--debug-info-target-prefix={tmp_path}/root/", only=" peer:")
-    assert has_place(found, *IN_PROGRAM)
+    assert has_place(places(tmp_path, f"--debug-info-target-prefix={tmp_path}/root/"), *IN_PROGRAM)
     assert ("", "", "") in places(tmp_path)
 
 
