@@ -1,6 +1,7 @@
 #include "ctf/ctf2/field_classes.h"
 
 #include "base/buffer.h"
+#include "ctf/ctf2/names.h"
 #include "ctf/ctf2/properties.h"
 
 #include <stdlib.h>
@@ -56,11 +57,9 @@ static bool read_length(struct spur_json_object *object, struct spur_draft *draf
 
 static bool read_string(struct spur_json_object *object, struct spur_draft *draft)
 {
-    /* In the order of enum spur_encoding. */
-    static const char *const encodings[] = {"utf-8",    "utf-16be", "utf-16le",
-                                            "utf-32be", "utf-32le", NULL};
     int encoding = SPUR_ENCODING_UTF8;
-    if (!spur_json_get_choice(object, "encoding", SPUR_OPTIONAL, encodings, &encoding))
+    if (!spur_json_get_choice(object, "encoding", SPUR_OPTIONAL, spur_ctf2_encoding_names,
+                              &encoding))
         return false;
     draft->class.encoding = encoding;
     return read_length(object, draft);

@@ -1,5 +1,7 @@
 #include "ctf/ctf2/properties.h"
 
+#include "ctf/ctf2/names.h"
+
 #include <string.h>
 
 bool spur_ctf2_get_alignment(struct spur_json_object *object, const char *name,
@@ -68,19 +70,11 @@ static bool read_path(struct spur_source *source, json_object *steps,
 bool spur_ctf2_get_location(struct spur_json_object *object, const char *name,
                             struct spur_draft *draft)
 {
-    static const char *const origins[SPUR_SCOPE_COUNT + 1] = {
-        "packet-header",
-        "packet-context",
-        "event-record-header",
-        "event-record-common-context",
-        "event-record-specific-context",
-        "event-record-payload",
-    };
     struct spur_json_object location = {.source = object->source};
     json_object *steps = NULL;
     int origin = -1;
     if (!spur_json_get(object, name, SPUR_REQUIRED, json_type_object, &location.json) ||
-        !spur_json_get_choice(&location, "origin", SPUR_OPTIONAL, origins, &origin) ||
+        !spur_json_get_choice(&location, "origin", SPUR_OPTIONAL, spur_ctf2_scope_names, &origin) ||
         !spur_json_get(&location, "path", SPUR_REQUIRED, json_type_array, &steps) ||
         !spur_json_finish(&location))
         return false;
@@ -91,20 +85,6 @@ bool spur_ctf2_get_location(struct spur_json_object *object, const char *name,
 
 bool spur_ctf2_get_roles(struct spur_json_object *object, struct spur_draft *draft)
 {
-    /* In the order of the bits of enum spur_role. */
-    static const char *const names[SPUR_ROLE_COUNT + 1] = {
-        "packet-magic-number",
-        "metadata-stream-uuid",
-        "data-stream-class-id",
-        "data-stream-id",
-        "packet-total-length",
-        "packet-content-length",
-        "default-clock-timestamp",
-        "packet-end-default-clock-timestamp",
-        "discarded-event-record-counter-snapshot",
-        "packet-sequence-number",
-        "event-record-class-id",
-    };
     json_object *roles = NULL;
     if (!spur_json_get(object, "roles", SPUR_OPTIONAL, json_type_array, &roles))
         return false;
@@ -112,13 +92,14 @@ bool spur_ctf2_get_roles(struct spur_json_object *object, struct spur_draft *dra
     for (size_t i = 0; roles && i < json_object_array_length(roles); i++) {
         json_object *name = json_object_array_get_idx(roles, i);
         int bit = 0;
-        if (!spur_json_choose(object->source, name, roles, "role", names, &bit))
+        if (!spur_json_choose(object->source, name, roles, "role", spur_ctf2_role_names, &bit))
             return false;
         unsigned role = 1u << bit;
         if (role == SPUR_ROLE_UUID ? !is_blob || draft->class.length != SPUR_UUID_SIZE : is_blob)
-            return spur_source_fail(
-                object->source, spur_json_position(name, roles), "the role '%s' needs %s",
-                names[bit], role == SPUR_ROLE_UUID ? "a blob of 16 bytes" : "an unsigned integer");
+            return spur_source_fail(object->source, spur_json_position(name, roles),
+                                    "the role '%s' needs %s", spur_ctf2_role_names[bit],
+                                    role == SPUR_ROLE_UUID ? "a blob of 16 bytes"
+                                                           : "an unsigned integer");
         draft->class.roles |= role;
     }
     return true;

@@ -1,29 +1,13 @@
 #include "export/records/escape.h"
 
+#include <unistr.h>
+
 enum {
     PIECE_BYTES = 1024,
     /* A control character takes six bytes, and the last sequence or word may pass the piece's end.
      */
     PIECE_ROOM = 6 * PIECE_BYTES + 16,
 };
-
-/* The length of the valid sequence that starts with a byte of 0x80 or more; 0 if there is none. */
-static size_t sequence_length(const uint8_t *bytes, size_t available)
-{
-    uint8_t first = bytes[0];
-    size_t length = first < 0xC2 ? 0 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : first < 0xF5 ? 4 : 0;
-    if (!length || length > available)
-        return 0;
-    /* The second byte's range rules out overlong forms, surrogates and what is past U+10FFFF. */
-    uint8_t low = first == 0xE0 ? 0xA0 : first == 0xF0 ? 0x90 : 0x80;
-    uint8_t high = first == 0xED ? 0x9F : first == 0xF4 ? 0x8F : 0xBF;
-    if (bytes[1] < low || bytes[1] > high)
-        return 0;
-    for (size_t i = 2; i < length; i++)
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-    return length;
-}
 
 static char *escape_ascii(char *out, char c, enum spur_quoting quoting)
 {
@@ -69,9 +53,9 @@ static char *escape_piece(char *out, struct spur_bytes *text, enum spur_quoting 
         } else if (!(*next & 0x80)) {
             out = escape_ascii(out, *next++, quoting);
         } else {
-            size_t length = sequence_length((const uint8_t *)next, end - next);
-            out = length ? mempcpy(out, next, length) : mempcpy(out, "\xEF\xBF\xBD", 3);
-            next += length ? length : 1;
+            int length = u8_mblen((const uint8_t *)next, end - next);
+            out = length > 0 ? mempcpy(out, next, length) : mempcpy(out, "\xEF\xBF\xBD", 3);
+            next += length > 0 ? length : 1;
         }
     }
     *text = (struct spur_bytes){next, end - next};
