@@ -209,7 +209,7 @@ void spur_recording_finish(struct spur_recording *recording)
                                (recording->budget.geometry.chunk_size - sizeof(struct spur_chunk)),
     };
     spur_summary_say(&summary);
-    destroy(recording, false);
+    destroy(recording, !summary.totals.bytes);
 }
 
 void spur_recording_discard(struct spur_recording *recording)

@@ -10,6 +10,14 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+static void connect_switch(struct spur_tracepoint *tracepoint, uint32_t offset)
+{
+    /* Release: pairs with the acquire in switch_word(), after which a thread may use the link. */
+    const void *word = (const char *)spur_link_directory + offset;
+    __atomic_store_n(&tracepoint->enable, word, __ATOMIC_RELEASE);
+    __atomic_store_n(&tracepoint->has_switch, 1, __ATOMIC_RELAXED);
+}
+
 static void register_with_recorder(struct spur_tracepoint *tracepoints, size_t count)
 {
     struct spur_table table = {0};
@@ -22,12 +30,8 @@ static void register_with_recorder(struct spur_tracepoint *tracepoints, size_t c
     } else if (spur_link_register(table.bytes, table.size, places + count, table.event_count)) {
         const uint32_t *offsets = places + count;
         for (size_t i = 0; i < count; i++)
-            /* Release: a thread that sees this, by its address dependency, sees the link too. */
             if (offsets[places[i]])
-                __atomic_store_n(
-                    &tracepoints[i].enable,
-                    (const uint32_t *)((const char *)spur_link_directory + offsets[places[i]]),
-                    __ATOMIC_RELEASE);
+                connect_switch(&tracepoints[i], offsets[places[i]]);
     }
     free(places);
     spur_table_release(&table);

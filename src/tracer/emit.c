@@ -15,8 +15,9 @@ enum {
 
 static inline uint32_t switch_word(const struct spur_tracepoint *tracepoint)
 {
-    /* Relaxed: the recorder wrote the switch and its filter before it replied to us. */
-    return __atomic_load_n(tracepoint->enable, __ATOMIC_RELAXED);
+    /* Acquire: pairs with connect_switch(). The recorder wrote the switch before it replied. */
+    return __atomic_load_n(__atomic_load_n(&tracepoint->enable, __ATOMIC_ACQUIRE),
+                           __ATOMIC_RELAXED);
 }
 
 static inline void set_time(struct spur_writer *writer, struct spur_chunk *chunk, uint64_t now)

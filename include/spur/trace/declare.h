@@ -180,7 +180,7 @@
 /* Static, so that unused events cost nothing and a name can mean different things in two files. */
 #define SPUR__DECLARE_TRACEPOINT(stem, name, fields, count, level, flags) \
     static __attribute__((unused, section("spur_tracepoints"))) struct spur_tracepoint stem##_tracepoint = \
-        {&spur__off, name, fields, count, level, flags};
+        {&spur__off, name, fields, count, level, flags, 0};
 
 /* The second struct is separate so that the first can live in registers. */
 #define SPUR__EMIT_BODY(stem, ...) \
@@ -193,9 +193,10 @@
         spur__emit(&stem##_tracepoint, &spur__in_memory, spur__room_left.end); \
     }
 
-/* Volatile, because the compiler sees neither the library's store nor the recorder's. */
+/* Volatile, because the compiler cannot see that the library stores there. */
 #define SPUR__IS_ON(stem) \
-    __builtin_expect(__atomic_load_n(*(const uint32_t *const volatile *)&stem##_tracepoint.enable, __ATOMIC_RELAXED) != 0, 0)
+    (__builtin_expect(*(const volatile uint8_t *)&stem##_tracepoint.has_switch != 0, 0) && \
+     __atomic_load_n(__atomic_load_n(&stem##_tracepoint.enable, __ATOMIC_RELAXED), __ATOMIC_RELAXED))
 
 #ifdef __cplusplus
 extern "C" {

@@ -29,6 +29,7 @@ struct __attribute__((aligned(32))) spur_tracepoint {
     const struct spur_schema_field *fields;
     uint32_t field_count;
     uint8_t level, flags;
+    uint8_t has_switch; /* spares the second load for an event that no recorder wants */
 };
 
 /* The tracepoints of one executable or shared object. */

@@ -1,0 +1,1 @@
+spur_fuzzer(fuzz_registration spur_recorder)

@@ -1,0 +1,79 @@
+/* Whatever the registry accepts must give metadata that parses, in both languages. */
+#include "ctf/generate.h"
+#include "ctf/metadata.h"
+#include "recorder/event_walk.h"
+#include "recorder/packet_format.h"
+#include "recorder/registry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static uint32_t on_new_event(void *registry, const struct spur_registered_type *event)
+{
+    struct spur_error error;
+    return spur_registry_record_event(registry, event, &error) != NULL;
+}
+
+static void on_refused_event(void *registry, const char *message)
+{
+    (void)registry, (void)message;
+}
+
+static void check_metadata(const struct spur_trace_class *trace_class, int ctf_version)
+{
+    struct spur_class_walk walk = {0};
+    struct spur_buffer text = {0};
+    struct spur_error error;
+    struct spur_trace_class *parsed = NULL;
+    if (spur_metadata_generate(&walk, trace_class, ctf_version, &text, &error))
+        parsed = spur_metadata_parse(text.bytes, text.size, &error);
+    if (!parsed || parsed->note_count) {
+        fprintf(stderr, "%s\n%s\n", text.bytes, parsed ? parsed->notes[0].text : error.message);
+        abort();
+    }
+    spur_trace_class_destroy(parsed);
+    spur_buffer_release(&text);
+    spur_class_walk_release(&walk);
+}
+
+/* Wraps each line of the input in a record, which lengths picked at random would never give. */
+static void frame(const uint8_t *data, size_t size, struct spur_buffer *table)
+{
+    for (size_t at = 0; at + 4 <= size;) {
+        const uint8_t *line_end = memchr(data + at + 4, '\n', size - at - 4);
+        size_t end = line_end ? (size_t)(line_end - data) : size;
+        const struct spur_wire_record record = {end - at - 4,    data[at + 1], data[at],
+                                                data[at + 2],    10,           data[at + 3] >> 4,
+                                                data[at + 3] & 3};
+        spur_buffer_append(table, &record, sizeof record);
+        spur_buffer_append(table, data + at + 4, record.size);
+        at = end + 1;
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct spur_error error;
+    struct spur_buffer table = {0}, answers = {0};
+    struct spur_registry registry = {spur_recorded_trace_class_create("fuzz", &error),
+                                     {on_new_event, on_refused_event, &registry}};
+    frame(data, size, &table);
+    spur_registry_register(&registry, data, size, &answers, &error);
+    spur_registry_register(&registry, table.bytes, table.size, &answers, &error);
+
+    if (registry.recorded_count) {
+        check_metadata(registry.trace_class, 1);
+        check_metadata(registry.trace_class, 2);
+    }
+    for (size_t at = 0; at < size; at++)
+        spur_event_walk_step(&(struct spur_event_walk){registry.trace_class->stream_classes[0],
+                                                       data + at, data + size});
+
+    spur_registry_release(&registry);
+    spur_trace_class_destroy(registry.trace_class);
+    spur_buffer_release(&table);
+    spur_buffer_release(&answers);
+    return 0;
+}
