@@ -59,6 +59,11 @@ static int write_text(struct spur_print_options *options, int descriptor)
     if (spur_text_met_negative_time(&formatter))
         fputs("[warning] Fallback to [sec.ns] to print negative time value. Use --clock-seconds.\n",
               stderr);
+    /* As babeltrace2 does. A failure to write has been dealt with by now. */
+    if (options->text.color)
+        spur_write_all(descriptor, SPUR_TEXT_RESET, strlen(SPUR_TEXT_RESET));
+    if (options->warning_color)
+        fputs(SPUR_TEXT_RESET, stderr);
     spur_text_destroy(&formatter);
     return status;
 }

@@ -152,7 +152,7 @@ static int add_list(const char *option, const struct word *words, unsigned *set)
     }
 }
 
-/* Of several forms of time, the rawest wins. */
+/* Seconds win over the date. */
 static void ask_for_time(struct spur_text_options *text, enum spur_text_time form)
 {
     text->time = form > text->time ? form : text->time;
@@ -181,7 +181,7 @@ static bool take_plain_option(struct spur_print_options *options, int option)
         options->output_path = optarg;
         return true;
     case OPTION_CLOCK_CYCLES:
-        ask_for_time(&options->text, SPUR_TEXT_TIME_CYCLES);
+        options->text.in_cycles = true;
         return true;
     case OPTION_CLOCK_DATE:
         ask_for_time(&options->text, SPUR_TEXT_TIME_DATE);

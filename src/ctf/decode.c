@@ -131,10 +131,10 @@ static uint64_t decode_wide_string(struct spur_decoder *decoder, const struct sp
     const struct spur_field_class *string = step->field->field_class;
     const char *text = spur_bytes_at(decoder->base + at);
     struct spur_value length = read_length(decoder, step);
+    size_t unit = spur_wide_text_unit(string->encoding),
+           whole_units = (decoder->limit - at) / 8 / unit;
     if (string->extent == SPUR_EXTENT_TERMINATED)
-        length.as_unsigned =
-            spur_wide_text_size(string->encoding, text, (decoder->limit - at) / 8) +
-            spur_wide_text_unit(string->encoding);
+        length.as_unsigned = spur_wide_text_size(string->encoding, text, whole_units * unit) + unit;
     uint64_t end = length.field ? pass(decoder, at, length.as_unsigned, 8) : SPUR_DECODE_FAILED;
     if (end == SPUR_DECODE_FAILED)
         return end;
@@ -356,7 +356,10 @@ struct spur_header spur_decode_shaped_header(const struct spur_decoder *decoder,
 
 bool spur_fault_describe(const struct spur_fault *fault, struct spur_error *error)
 {
-    const char *name = fault->field ? fault->field->name : "";
+    const struct spur_field *named = fault->field;
+    while (named && !*named->name)
+        named = named->parent;
+    const char *name = named ? named->name : "";
     switch (fault->kind) {
     case SPUR_FAULT_OVERRUN:
         return spur_error_set(error, "an event runs past the end of its packet");

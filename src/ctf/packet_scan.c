@@ -86,9 +86,45 @@ static bool cut_last_entry(struct scan *scan, uint64_t end)
     return entry->damage || spur_error_no_memory(scan->probe.error);
 }
 
-static bool add_sound(struct scan *scan)
+/*
+ * A packet size that is too large hides other packets in what seems to be padding. If so, this
+ * goes back to the first of them. Otherwise `*next` is the next packet from `offset` on.
+ */
+static bool search_padding(struct scan *scan, uint64_t *next)
+{
+    const struct spur_packet_entry *before = last_entry(scan);
+    *next = before && !before->damage ? before->offset_bytes + (before->content_bits + 7) / 8
+                                      : scan->offset;
+    return spur_packet_probe_find(&scan->probe, next) &&
+           (*next >= scan->offset || cut_last_entry(scan, *next));
+}
+
+static bool has_room_for_a_packet(const struct spur_packet_entry *entry)
+{
+    return entry && entry->size_bytes - entry->content_bits / 8 > sizeof(uint32_t);
+}
+
+static bool skips_numbers(const struct scan *scan)
 {
     const struct spur_packet_info *info = &scan->probe.info;
+    const struct spur_packet_entry *before = last_entry(scan);
+    return scan->probe.source->plan->has_magic && has_room_for_a_packet(before) &&
+           spur_counter_growth(before->sequence_number, info->sequence_number,
+                               info->sequence_mask) > 1;
+}
+
+static bool add_sound(struct scan *scan)
+{
+    struct spur_packet_info *info = &scan->probe.info;
+    if (skips_numbers(scan)) {
+        struct spur_packet_info kept = *info;
+        uint64_t offset = scan->offset, found;
+        if (!search_padding(scan, &found))
+            return false;
+        if (found < offset)
+            return true;
+        *info = kept;
+    }
     bool fits = info->size_bytes <= scan->probe.source->size_bytes - scan->offset;
     uint64_t next = scan->offset + (info->first_event_bits + 7) / 8;
     return add_packet(scan) &&
@@ -98,16 +134,12 @@ static bool add_sound(struct scan *scan)
 static bool add_gap(struct scan *scan)
 {
     struct spur_error cause = scan->probe.problem;
-    /* The fault may be the size of the packet before, which then hides others in its padding. */
-    const struct spur_packet_entry *before = last_entry(scan);
-    uint64_t next = before && !before->damage
-                        ? before->offset_bytes + (before->content_bits + 7) / 8
-                        : scan->offset + 1;
-    if (!spur_packet_probe_find(&scan->probe, &next))
+    uint64_t offset = scan->offset, next;
+    if (!search_padding(scan, &next))
         return false;
-    if (next < scan->offset)
-        return cut_last_entry(scan, next);
-    if (next == scan->offset && (++next, !spur_packet_probe_find(&scan->probe, &next)))
+    if (next < offset)
+        return true;
+    if (next == offset && (++next, !spur_packet_probe_find(&scan->probe, &next)))
         return false;
 
     uint64_t size = next - scan->offset;
@@ -120,19 +152,27 @@ static bool add_gap(struct scan *scan)
                : spur_error_no_memory(scan->probe.error);
 }
 
+static bool add_next(struct scan *scan)
+{
+    const struct spur_packet_entry *before = last_entry(scan);
+    enum spur_packet_verdict verdict = spur_packet_probe_at(
+        &scan->probe, scan->offset, scan->prior, before && before->size_bytes < SMALL_PACKET_BYTES);
+    if (!(verdict == SPUR_PACKET_SOUND ? add_sound(scan)
+                                       : verdict == SPUR_PACKET_BAD && add_gap(scan)))
+        return false;
+    /* No packet after the last can show that some are missing. */
+    uint64_t found;
+    return scan->offset < scan->probe.source->size_bytes ||
+           !has_room_for_a_packet(last_entry(scan)) || search_padding(scan, &found);
+}
+
 bool spur_packet_list_scan(struct spur_packet_list *list, const struct spur_packet_source *source,
                            uint64_t from, uint64_t until, struct spur_error *error)
 {
     struct scan scan = {list, {source, error}, from};
     bool going = true;
-    while (going && scan.offset < until && scan.offset < source->size_bytes) {
-        const struct spur_packet_entry *before = last_entry(&scan);
-        enum spur_packet_verdict verdict =
-            spur_packet_probe_at(&scan.probe, scan.offset, scan.prior,
-                                 before && before->size_bytes < SMALL_PACKET_BYTES);
-        going = verdict == SPUR_PACKET_SOUND ? add_sound(&scan)
-                                             : verdict == SPUR_PACKET_BAD && add_gap(&scan);
-    }
+    while (going && scan.offset < until && scan.offset < source->size_bytes)
+        going = add_next(&scan);
     spur_packet_probe_release(&scan.probe);
     return going;
 }

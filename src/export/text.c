@@ -68,7 +68,7 @@ static bool prepare(void *shared, void *state, const struct spur_batch *batch)
         const struct spur_event *event = batch->events[i];
         if (!spur_event_has_time(event))
             continue;
-        bool in_cycles = text->options.time == SPUR_TEXT_TIME_CYCLES;
+        bool in_cycles = text->options.in_cycles;
         text->last_line =
             (struct spur_line_before){true, in_cycles ? event->cycles : (uint64_t)event->time_ns};
         break;
@@ -118,7 +118,8 @@ bool spur_text_create(struct spur_formatter *formatter, const struct spur_reader
     *text = (struct text){reader, *options};
     *formatter = (struct spur_formatter){text, create_printer, destroy_printer, prepare, format};
     tzset();
-    for (size_t i = 0; options->time <= SPUR_TEXT_TIME_DATE && i < reader->stream_count; i++)
+    bool shows_time_of_day = !options->in_cycles && options->time != SPUR_TEXT_TIME_SECONDS;
+    for (size_t i = 0; shows_time_of_day && i < reader->stream_count; i++)
         text->may_be_negative |= reader->streams[i]->plan->clock.offset_ns < 0;
     if (!options->debug_info || start_debug_info(text, error))
         return true;

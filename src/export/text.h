@@ -8,7 +8,6 @@ enum spur_text_time {
     SPUR_TEXT_TIME_OF_DAY,
     SPUR_TEXT_TIME_DATE,
     SPUR_TEXT_TIME_SECONDS,
-    SPUR_TEXT_TIME_CYCLES,
 };
 
 enum spur_text_name {
@@ -31,6 +30,8 @@ enum spur_text_field {
 #define SPUR_TEXT_USUAL_FIELDS \
     (SPUR_TEXT_FIELD_HOSTNAME | SPUR_TEXT_FIELD_PROCNAME | SPUR_TEXT_FIELD_VPID)
 
+#define SPUR_TEXT_RESET "\033[0m"
+
 enum spur_text_color {
     SPUR_TEXT_COLOR_NONE,
     SPUR_TEXT_COLOR_BOLD,   /* for terminals that show bold colours as bright ones */
@@ -40,6 +41,7 @@ enum spur_text_color {
 struct spur_text_options {
     enum spur_text_time time;
     int64_t zero_ns; /* what SPUR_TEXT_TIME_SECONDS counts from */
+    bool in_cycles;  /* for events, instead of `time`; losses keep that form */
     bool in_utc, hides_delta;
     unsigned names;  /* enum spur_text_name */
     unsigned fields; /* enum spur_text_field */

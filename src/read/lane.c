@@ -211,7 +211,7 @@ static void enter_packet(struct spur_lane *lane)
         (!(info->roles & SPUR_ROLE_TIMESTAMP) ||
          lane->host->roles.masks[SPUR_ROLE_INDEX(SPUR_ROLE_TIMESTAMP)] != UINT64_MAX))
         lane->time_ns = INT64_MIN;
-    lane->stepped_back = false;
+    lane->has_waited = lane->stepped_back = false;
     lane->state = spur_lane_has_losses(lane) ? SPUR_LANE_LOSS : SPUR_LANE_HEADER;
 }
 
@@ -330,6 +330,12 @@ static void handle_fault(struct spur_lane *lane)
         }
         fault->kind = SPUR_FAULT_SIZE_LIMIT;
     }
+    /* What other streams have before this packet comes before its damage. */
+    if (lane->at == lane->info.first_event_bits && !lane->has_waited) {
+        lane->has_waited = true;
+        lane->state = SPUR_LANE_WAITING;
+        return;
+    }
     /* That the last event of a packet which is cut off is incomplete goes without saying. */
     if (fault->kind != SPUR_FAULT_OVERRUN || lane->content_bits == lane->info.content_bits) {
         struct spur_error cause, problem;
@@ -392,14 +398,15 @@ static int64_t merge_key(const struct spur_lane *lane)
 {
     if (lane->state == SPUR_LANE_DONE)
         return SPUR_MERGE_DONE;
-    if (lane->state != SPUR_LANE_EVENT && lane->state != SPUR_LANE_LOSS)
+    if (lane->state == SPUR_LANE_HEADER || lane->state == SPUR_LANE_BETWEEN)
         return INT64_MIN;
     if (lane->stream->keeps_file_order)
         return (int64_t)lane->entry.offset_bytes;
     if (lane->state == SPUR_LANE_EVENT)
         return lane->time_ns;
     uint64_t past = lane->past.end_cycles, begin = lane->info.begin_cycles;
-    return spur_clock_ns(&lane->plan->clock, past < begin ? past : begin);
+    return spur_clock_ns(&lane->plan->clock,
+                         lane->state == SPUR_LANE_LOSS && past < begin ? past : begin);
 }
 
 static int64_t go_on(struct spur_lane *lane, size_t report_count)
@@ -421,10 +428,10 @@ static int64_t go_on(struct spur_lane *lane, size_t report_count)
 int64_t spur_lane_advance(struct spur_lane *lane)
 {
     size_t report_count = lane->host->report_count;
-    if (lane->state == SPUR_LANE_LOSS) {
+    if (lane->state == SPUR_LANE_LOSS)
         spur_lane_report_losses(lane);
+    if (lane->state == SPUR_LANE_LOSS || lane->state == SPUR_LANE_WAITING)
         lane->state = SPUR_LANE_HEADER;
-    }
     return go_on(lane, report_count);
 }
 

@@ -29,6 +29,7 @@ enum spur_lane_state {
     SPUR_LANE_HEADER,  /* an event or the packet's end is at `at` */
     SPUR_LANE_BETWEEN, /* packets */
     SPUR_LANE_LOSS,    /* as HEADER, but a loss before the packet is still to be reported */
+    SPUR_LANE_WAITING, /* as HEADER, until the time of a packet whose first event is bad */
     SPUR_LANE_DONE,
 };
 
@@ -62,7 +63,7 @@ struct spur_lane {
     struct spur_packet_info info;
     struct spur_lane_past past;
     uint64_t content_bits; /* less than the packet claims if it is cut off */
-    bool stepped_back, order_before;
+    bool has_waited, stepped_back, order_before;
 
     /* When the list turns out wrong, the lane lists the rest of the file again. */
     struct spur_packet_list detour;

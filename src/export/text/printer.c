@@ -332,7 +332,7 @@ static char *put_cycles(struct spur_printer *printer, char *out, uint64_t cycles
 bool spur_printer_format(struct spur_printer *printer, const struct spur_batch *batch, size_t first,
                          size_t end, struct spur_output *output)
 {
-    bool in_cycles = printer->options->time == SPUR_TEXT_TIME_CYCLES;
+    bool in_cycles = printer->options->in_cycles;
     char *out = output->next;
     printer->output = output;
     printer->batch_events = batch->events;

@@ -7,7 +7,7 @@
 #include <time.h>
 
 #define BOLD "\033[1m"
-#define RESET "\033[0m"
+#define RESET SPUR_TEXT_RESET
 #define CYAN "\033[36m"
 #define YELLOW "\033[33m"
 
