@@ -102,7 +102,8 @@ def write_stream(layout: Layout, packets: list[Packet], path: Path, rounds: int,
             layout.get(last, "events_discarded") - layout.get(first, "events_discarded")}
     indexed = ("packet_size", "content_size", "timestamp_begin", "timestamp_end",
                "events_discarded", "stream_id", "stream_instance_id", "packet_seq_num")
-    with path.open("wb") as stream, (path.parent / "index" / f"{path.name}.idx").open("wb") as index:
+    index_path = path.parent / "index" / f"{path.name}.idx"
+    with path.open("wb") as stream, index_path.open("wb") as index:
         index.write(INDEX_HEADER)
         for turn in range(rounds):
             for packet in packets:

@@ -1,0 +1,6 @@
+spur_unit_test(test_library spur_shared Threads::Threads)
+spur_python_test(test_damage)
+spur_python_test(test_decoding)
+spur_python_test(test_finding)
+spur_python_test(test_index)
+spur_python_test(test_installed)
