@@ -284,9 +284,12 @@ static bool compile_field(struct spur_compiler *compiler, struct spur_program *p
     place(program, field);
     if (!compile_content(compiler, program, field))
         return false;
-    return !field->field_class->roles ||
-           end_run(compiler, program,
-                   (struct spur_step){.action = SPUR_ACTION_ROLE, .field = field});
+    unsigned roles = field->field_class->roles;
+    bool is_plain = field->is_plain && !(roles & (roles - 1)) && roles != SPUR_ROLE_TIMESTAMP;
+    return !roles || end_run(compiler, program,
+                             (struct spur_step){.action = is_plain ? SPUR_ACTION_PLAIN_ROLE
+                                                                   : SPUR_ACTION_ROLE,
+                                                .field = field});
 }
 
 bool spur_compile_scope(struct spur_compiler *compiler, struct spur_program *program,

@@ -125,8 +125,9 @@ static SPUR_OUTLINE uint64_t decode_bytes(struct spur_decoder *decoder,
     return end;
 }
 
-static uint64_t decode_wide_string(struct spur_decoder *decoder, const struct spur_step *step,
-                                   uint64_t *frame, uint64_t at)
+static SPUR_OUTLINE uint64_t decode_wide_string(struct spur_decoder *decoder,
+                                                const struct spur_step *step, uint64_t *frame,
+                                                uint64_t at)
 {
     const struct spur_field_class *string = step->field->field_class;
     const char *text = spur_bytes_at(decoder->base + at);
@@ -150,8 +151,9 @@ static uint64_t decode_wide_string(struct spur_decoder *decoder, const struct sp
     return size == SIZE_MAX ? spur_decode_fail(decoder, SPUR_FAULT_NO_MEMORY, step->field, 0) : end;
 }
 
-static uint64_t decode_leb128(struct spur_decoder *decoder, const struct spur_step *step,
-                              uint64_t *frame, uint64_t at)
+static SPUR_OUTLINE uint64_t decode_leb128(struct spur_decoder *decoder,
+                                           const struct spur_step *step, uint64_t *frame,
+                                           uint64_t at)
 {
     bool is_signed = step->field->kind == SPUR_KIND_SIGNED;
     uint64_t value = 0;
@@ -189,8 +191,9 @@ static uint64_t decode_elements(struct spur_decoder *decoder, const struct spur_
     return at;
 }
 
-static uint64_t decode_array(struct spur_decoder *decoder, const struct spur_step *step,
-                             uint64_t *frame, uint64_t at)
+static SPUR_OUTLINE uint64_t decode_array(struct spur_decoder *decoder,
+                                          const struct spur_step *step, uint64_t *frame,
+                                          uint64_t at)
 {
     struct spur_value length = read_length(decoder, step);
     if (!length.field)
@@ -227,8 +230,9 @@ static uint64_t choose(const struct spur_field_class *choice, struct spur_value 
     return SPUR_NOTHING_CHOSEN;
 }
 
-static uint64_t decode_choice(struct spur_decoder *decoder, const struct spur_step *step,
-                              uint64_t *frame, uint64_t at)
+static SPUR_OUTLINE uint64_t decode_choice(struct spur_decoder *decoder,
+                                           const struct spur_step *step, uint64_t *frame,
+                                           uint64_t at)
 {
     struct spur_value selector = read_source(decoder, step);
     if (!selector.field)
@@ -259,6 +263,18 @@ SPUR_INLINE void apply_roles(struct spur_decoder *decoder, const struct spur_fie
     }
 }
 
+/* A packet starts with about ten of these, and may hold only an event or two. */
+SPUR_INLINE void apply_plain_role(struct spur_roles *roles, const struct spur_field *field,
+                                  uint64_t run)
+{
+    unsigned role = field->field_class->roles;
+    uint64_t mask = field->mask;
+    roles->seen |= role;
+    roles->values[SPUR_ROLE_INDEX(role)] =
+        le64toh(spur_load_word(spur_bytes_at(run + field->offset_bits))) & mask;
+    roles->masks[SPUR_ROLE_INDEX(role)] = mask;
+}
+
 static uint64_t check_byte_order(struct spur_decoder *decoder, const struct spur_field *field,
                                  uint64_t at)
 {
@@ -268,10 +284,21 @@ static uint64_t check_byte_order(struct spur_decoder *decoder, const struct spur
     return at;
 }
 
-static SPUR_OUTLINE uint64_t act_rarely(struct spur_decoder *decoder, const struct spur_step *step,
-                                        uint64_t *frame, uint64_t at)
+static uint64_t act(struct spur_decoder *decoder, const struct spur_step *step, uint64_t *frame,
+                    uint64_t at)
 {
     switch (step->action) {
+    case SPUR_ACTION_NONE:
+        return at;
+    case SPUR_ACTION_ROLE:
+        apply_roles(decoder, step->field, frame, at);
+        return at;
+    case SPUR_ACTION_STRING:
+        return decode_string(decoder, step, frame, at);
+    case SPUR_ACTION_PACKED_ARRAY:
+        return decode_packed_array(decoder, step, frame, at);
+    case SPUR_ACTION_BYTES:
+        return decode_bytes(decoder, step, frame, at);
     case SPUR_ACTION_WIDE_STRING:
         return decode_wide_string(decoder, step, frame, at);
     case SPUR_ACTION_LEB128:
@@ -287,37 +314,22 @@ static SPUR_OUTLINE uint64_t act_rarely(struct spur_decoder *decoder, const stru
     }
 }
 
-SPUR_INLINE uint64_t run_steps(struct spur_decoder *decoder, const struct spur_step *step,
-                               uint64_t *frame, uint64_t at)
+static uint64_t run(struct spur_decoder *decoder, const struct spur_step *step, uint64_t *frame,
+                    uint64_t at)
 {
-    do {
+    const uint64_t base = decoder->base, limit = decoder->limit;
+    for (;; step++) {
         at = spur_align(at, step->align_mask);
-        frame[step->slot] = decoder->base + at;
+        uint64_t position = frame[step->slot] = base + at;
         at += step->run_bits;
-        if (SPUR_UNLIKELY(at > decoder->limit))
+        if (SPUR_UNLIKELY(at > limit))
             return spur_decode_fail(decoder, SPUR_FAULT_OVERRUN, NULL, at);
-
-        if (step->action == SPUR_ACTION_END)
-            break;
-        if (step->action == SPUR_ACTION_STRING)
-            at = decode_string(decoder, step, frame, at);
-        else if (step->action == SPUR_ACTION_PACKED_ARRAY)
-            at = decode_packed_array(decoder, step, frame, at);
-        else if (step->action == SPUR_ACTION_ROLE)
-            apply_roles(decoder, step->field, frame, at);
-        else if (step->action == SPUR_ACTION_BYTES)
-            at = decode_bytes(decoder, step, frame, at);
-        else if (step->action != SPUR_ACTION_NONE)
-            at = act_rarely(decoder, step, frame, at);
-        step++;
-    } while (SPUR_LIKELY(at != SPUR_DECODE_FAILED));
-    return at;
-}
-
-static SPUR_OUTLINE uint64_t run(struct spur_decoder *decoder, const struct spur_step *step,
-                                 uint64_t *frame, uint64_t at)
-{
-    return run_steps(decoder, step, frame, at);
+        if (step->action == SPUR_ACTION_PLAIN_ROLE)
+            apply_plain_role(decoder->roles, step->field, position);
+        else if (step->action == SPUR_ACTION_END ||
+                 (at = act(decoder, step, frame, at)) == SPUR_DECODE_FAILED)
+            return at;
+    }
 }
 
 uint64_t spur_decode(struct spur_decoder *decoder, const struct spur_step *program,

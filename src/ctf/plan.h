@@ -20,6 +20,7 @@ enum spur_action {
     SPUR_ACTION_ARRAY,
     SPUR_ACTION_CHOICE,
     SPUR_ACTION_ROLE,       /* the field just passed means something to the decoder */
+    SPUR_ACTION_PLAIN_ROLE, /* the same for a plain number with one role, which is not the time */
     SPUR_ACTION_BYTE_ORDER, /* the next field may share a byte with one of the other order */
     SPUR_ACTION_CALL,       /* the common context */
 };
