@@ -13,12 +13,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int fail(const struct spur_error *error)
-{
-    spur_cli_say("%s", error->message);
-    return SPUR_EXIT_FAILED;
-}
-
 static void report(void *context, const struct spur_report *report)
 {
     struct spur_print_options *options = context;
@@ -43,7 +37,8 @@ static int write_events(struct spur_print_options *options, const struct spur_fo
     struct spur_output_job job = {options->reading.cursor,         formatter, descriptor,
                                   (unsigned)options->thread_count, report,    options};
     struct spur_error error;
-    return spur_output_run(&job, &error) == SPUR_OUTPUT_FAILED ? fail(&error) : SPUR_EXIT_DONE;
+    return spur_output_run(&job, &error) == SPUR_OUTPUT_FAILED ? spur_cli_fail(&error)
+                                                               : SPUR_EXIT_DONE;
 }
 
 static int write_text(struct spur_print_options *options, int descriptor)
@@ -54,7 +49,7 @@ static int write_text(struct spur_print_options *options, int descriptor)
     if ((options->counts_from_start &&
          !spur_moment_of_first_event(reader, &options->text.zero_ns, &error)) ||
         !spur_text_create(&formatter, reader, &options->text, &error))
-        return fail(&error);
+        return spur_cli_fail(&error);
     int status = write_events(options, &formatter, descriptor);
     if (spur_text_met_negative_time(&formatter))
         fputs("[warning] Fallback to [sec.ns] to print negative time value. Use --clock-seconds.\n",
@@ -74,7 +69,7 @@ static int write_bytes(const struct spur_buffer *text, int descriptor)
     if (spur_write_all(descriptor, text->bytes, text->size) || errno == EPIPE)
         return SPUR_EXIT_DONE;
     spur_error_from_errno(&error, "cannot write the output");
-    return fail(&error);
+    return spur_cli_fail(&error);
 }
 
 static int write_records(struct spur_print_options *options, int descriptor)
@@ -87,7 +82,7 @@ static int write_records(struct spur_print_options *options, int descriptor)
     if (!spur_records_create(
             &formatter, options->format == SPUR_PRINT_CSV ? SPUR_RECORDS_CSV : SPUR_RECORDS_JSONL,
             options->reading.reader, &selection, &error))
-        return fail(&error);
+        return spur_cli_fail(&error);
     int status = write_bytes(spur_records_header(&formatter), descriptor);
     status = status ? status : write_events(options, &formatter, descriptor);
     spur_records_destroy(&formatter);
@@ -121,7 +116,7 @@ static int write_where_asked(struct spur_print_options *options, const struct sp
     if ((descriptor >= 0 && close(descriptor) == 0) || status)
         return status;
     spur_error_from_errno(&error, "cannot write %s", path);
-    return fail(&error);
+    return spur_cli_fail(&error);
 }
 
 /* The input is opened first, so that a mistake there does not cost the file given to -w. */
@@ -135,7 +130,7 @@ static int print(struct spur_print_options *options, int argc, char **argv)
         status = status ? status : spur_cli_reading_select(&options->reading);
     } else if (!spur_find_metadata_text((const char *const *)argv + optind, argc - optind,
                                         &metadata, &error)) {
-        status = fail(&error);
+        status = spur_cli_fail(&error);
     }
     status = status ? status : write_where_asked(options, &metadata);
     spur_buffer_release(&metadata);

@@ -31,7 +31,7 @@ const char spur_cli_selection_help[] =
     "      --stream-intersection    keep the time that all streams of a trace cover\n"
     "      --strict                 stop at the first damage\n";
 
-static int fail(const struct spur_error *error)
+int spur_cli_fail(const struct spur_error *error)
 {
     spur_cli_say("%s", error->message);
     return SPUR_EXIT_FAILED;
@@ -41,7 +41,7 @@ static int fail_no_memory(void)
 {
     struct spur_error error;
     spur_error_no_memory(&error);
-    return fail(&error);
+    return spur_cli_fail(&error);
 }
 
 int spur_cli_number(const char *command, const char *option, const char *text, int64_t least,
@@ -161,7 +161,7 @@ int spur_cli_reading_open(struct spur_cli_reading *reading, int argc, char **arg
     struct spur_error error;
     reading->reader =
         spur_reader_open((const char *const *)argv + optind, argc - optind, &options, &error);
-    return reading->reader ? SPUR_EXIT_DONE : fail(&error);
+    return reading->reader ? SPUR_EXIT_DONE : spur_cli_fail(&error);
 }
 
 int spur_cli_reading_select(struct spur_cli_reading *reading)
@@ -171,7 +171,7 @@ int spur_cli_reading_select(struct spur_cli_reading *reading)
     for (int i = BEGIN; i <= END; i++)
         if (reading->has_bound[i] && !spur_moment_resolve(&reading->bounds[i], reading->reader,
                                                           reading->in_utc, &times_ns[i], &error))
-            return fail(&error);
+            return spur_cli_fail(&error);
     if (times_ns[BEGIN] > times_ns[END])
         return spur_cli_usage_error(reading->command, "the beginning time is after the end time");
 
@@ -181,7 +181,7 @@ int spur_cli_reading_select(struct spur_cli_reading *reading)
     options.patterns = reading->patterns;
     options.range = reading->has_bound[BEGIN] || reading->has_bound[END] ? &range : NULL;
     reading->cursor = spur_cursor_open(reading->reader, &options, &error);
-    return reading->cursor ? SPUR_EXIT_DONE : fail(&error);
+    return reading->cursor ? SPUR_EXIT_DONE : spur_cli_fail(&error);
 }
 
 bool spur_cli_reading_is_selective(const struct spur_cli_reading *reading)

@@ -77,6 +77,9 @@ void spur_cli_reading_report(struct spur_cli_reading *reading, const struct spur
 /* Closes everything. Returns `status`, or SPUR_EXIT_DAMAGED if all else went well. */
 int spur_cli_reading_close(struct spur_cli_reading *reading, int status);
 
+/* Says the error. Returns SPUR_EXIT_FAILED. */
+int spur_cli_fail(const struct spur_error *error);
+
 /* Reads the value of an option as a whole decimal number within limits. */
 int spur_cli_number(const char *command, const char *option, const char *text, int64_t least,
                     int64_t most, int64_t *number);

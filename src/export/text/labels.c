@@ -48,36 +48,6 @@ static bool sort_flags(struct spur_arena *arena, const struct spur_field_class *
     return true;
 }
 
-static int compare_ranges(const void *left, const void *right)
-{
-    const struct spur_label_range *a = left, *b = right;
-    return (a->low_key > b->low_key) - (a->low_key < b->low_key);
-}
-
-static bool sort_ranges(struct spur_arena *arena, const struct spur_field_class *number,
-                        struct spur_labels *labels)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < number->mapping_count; i++)
-        count += number->mappings[i].values.count;
-    struct spur_label_range *ranges = SPUR_ARENA_NEW(arena, struct spur_label_range, count);
-    if (!ranges)
-        return false;
-    uint64_t flip = number->kind == SPUR_FIELD_SIGNED ? UINT64_C(1) << 63 : 0;
-    for (size_t i = 0; i < number->mapping_count; i++) {
-        const struct spur_range_set *set = &number->mappings[i].values;
-        for (size_t k = 0; k < set->count; k++)
-            ranges[labels->range_count++] =
-                (struct spur_label_range){set->ranges[k].low ^ flip, set->ranges[k].high ^ flip, i};
-    }
-    qsort(ranges, count, sizeof *ranges, compare_ranges);
-    labels->ranges = count ? ranges : NULL;
-    for (size_t i = 1; i < count; i++)
-        if (ranges[i].low_key <= ranges[i - 1].high_key)
-            labels->ranges = NULL;
-    return true;
-}
-
 const struct spur_labels *spur_script_labels(struct spur_script_writer *writer,
                                              const struct spur_field *field)
 {
@@ -88,8 +58,9 @@ const struct spur_labels *spur_script_labels(struct spur_script_writer *writer,
         return labels;
     labels = SPUR_ARENA_NEW(&writer->arena, struct spur_labels, 1);
     bool made = labels && add_texts(writer, number, labels) &&
-                (field->kind == SPUR_KIND_BITS ? sort_flags : sort_ranges)(&writer->arena, number,
-                                                                           labels) &&
+                (field->kind == SPUR_KIND_BITS
+                     ? sort_flags(&writer->arena, number, labels)
+                     : spur_label_index_build(&labels->index, &writer->arena, number)) &&
                 spur_map_put(&writer->labels, key, sizeof key, labels);
     return made ? labels : NULL;
 }

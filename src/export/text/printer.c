@@ -128,19 +128,15 @@ static char *put_labels(const struct spur_printer *printer, char *out, const str
                         uint64_t value)
 {
     const struct spur_labels *labels = cue->labels;
-    const struct spur_label_range *range = labels->ranges;
-    if (!range) {
+    if (!labels->index.spans) {
         size_t count = count_labels(cue->field, value);
         if (count > 1)
             return PUT(put_label_list(printer, PUT(out, "{ "), cue, value), " }");
         return count ? put_label_list(printer, out, cue, value)
                      : put_any(printer, out, labels->unknown);
     }
-    uint64_t key = cue->field->kind == SPUR_KIND_SIGNED ? value ^ UINT64_C(1) << 63 : value;
-    for (size_t count = labels->range_count; count > 1; count -= count / 2)
-        range += range[count / 2].low_key <= key ? count / 2 : 0;
-    bool is_known = range->low_key <= key && key <= range->high_key;
-    return put_any(printer, out, is_known ? labels->texts[range->label] : labels->unknown);
+    size_t label = spur_label_index_find(&labels->index, value);
+    return put_any(printer, out, label == SIZE_MAX ? labels->unknown : labels->texts[label]);
 }
 
 SPUR_INLINE char *put_index(char *out, uint64_t index)

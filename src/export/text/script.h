@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "export/label_index.h"
 #include "export/text/style.h"
 #include "read/event.h"
 
@@ -34,18 +35,11 @@ enum spur_cue_kind {
     SPUR_CUE_NOTHING,
 };
 
-/* The values of one label. Keys are values with the sign bit flipped if they are signed. */
-struct spur_label_range {
-    uint64_t low_key, high_key;
-    size_t label;
-};
-
 struct spur_labels {
     struct spur_literal *texts; /* quoted; of any size and with nothing to spare */
     struct spur_literal unknown;
-    size_t *order;                   /* flags: as they are shown */
-    struct spur_label_range *ranges; /* sorted; NULL if any two overlap */
-    size_t range_count;
+    size_t *order;                 /* flags: as they are shown */
+    struct spur_label_index index; /* enumerations */
 };
 
 struct spur_cue {
