@@ -6,7 +6,7 @@
 
 enum {
     /* Few enough for the events to be in the nearest cache when the caller gets them. */
-    BATCH_EVENTS = 1024,
+    BATCH_EVENTS = 384,
     ALL_WINDOWS_BYTES = 8 << 20,
     LARGEST_WINDOW_BYTES = 64 << 10,
     SMALLEST_WINDOW_BYTES = 2 << 10,

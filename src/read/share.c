@@ -85,7 +85,11 @@ bool spur_share_intersection(const struct spur_reader *reader, struct spur_lane 
         const struct spur_stream *stream = reader->streams[i];
         going = spur_stream_time_range(stream, &range) ||
                 spur_error_set(error, "the packets of %s give no times to intersect", stream->path);
-        narrow(&shared[stream->trace->index], range);
+        struct spur_time_range *all = &shared[stream->trace->index];
+        narrow(all, range);
+        going = going && (all->begin_ns <= all->end_ns ||
+                          spur_error_set(error, "the streams of %s have no time in common",
+                                         stream->trace->path));
     }
     for (size_t i = 0; going && i < reader->stream_count; i++)
         narrow(&lanes[i].bounds, shared[lanes[i].stream->trace->index]);

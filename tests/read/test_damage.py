@@ -1,6 +1,7 @@
 """Damaged streams: what is still delivered, the complaint, and the exit status."""
 
 import os
+import random
 import subprocess
 
 import pytest
@@ -168,3 +169,19 @@ def test_bad_metadata_names_its_place_and_nothing_is_read(tmp_path):
     (tmp_path / "metadata").write_text(p.metadata().replace("u32 n;", "u33 n;"))
     delivered, (complaint,) = read_ticks(tmp_path, status=1)
     assert not delivered and complaint.startswith("spur: metadata: line 30, column 24: ")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rubbish_over_one_packet_costs_no_other(tmp_path, seed):
+    dice, whole = random.Random(seed), ticking(8, padding=seed % 3 * 40)
+    bad, size = dice.randrange(8), len(whole[0])
+    start = dice.randrange(size)
+    rubbish = dice.choice([dice.randbytes, bytes])(dice.randrange(1, size - start + 1))
+    data = bytearray(b"".join(whole))
+    data[bad * size + start:bad * size + start + len(rubbish)] = rubbish
+    write(tmp_path, {"s": bytes(data)}, {"s": p.index(whole)} if seed % 2 else None)
+    result = spur("print", "--clock-cycles", "--no-delta", tmp_path, status=None)
+    assert result.returncode in (0, 3)
+    others = [f"[{time:020}] box app:tick: {{ cpu_id = 0 }}, {{ n = {time} }}"
+              for time in times(*(i for i in range(8) if i != bad))]
+    assert [line for line in result.stdout.splitlines() if line in others] == others

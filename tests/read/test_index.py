@@ -127,3 +127,9 @@ def test_many_tiny_packets(tmp_path):
     packets = [p.packet([tick(i)], i, i, i) for i in range(20_000)]
     for indexes in (None, {"s": index(packets)}):
         assert read_ticks(write(tmp_path, {"s": packets}, indexes)) == (list(range(20_000)), [])
+
+
+def test_streams_that_have_no_time_in_common(tmp_path):
+    write(tmp_path, {"a": ticking(2), "b": ticking(1, stream=1, first=2)})
+    assert read_ticks(tmp_path, "--stream-intersection", status=1) == ([], [
+        f"spur: the streams of {tmp_path} have no time in common"])
