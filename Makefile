@@ -1,4 +1,4 @@
-# A thin front to CMake. Only demo, test, lint, fuzz and bench install missing packages.
+# A thin front to CMake. Targets that call scripts/packages install what is missing.
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
@@ -16,6 +16,13 @@ all:
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+demo:
+	scripts/packages build
+	$(call build,$(BUILD))
+	rm -rf $(BUILD)/demo-trace
+	$(BUILD)/bin/spur record -o $(BUILD)/demo-trace -- $(BUILD)/examples/shop
+	$(BUILD)/bin/spur print $(BUILD)/demo-trace
 
 test:
 	scripts/packages build test
@@ -38,8 +45,13 @@ fuzz:
 
 lint:
 	scripts/packages build test lint
-	$(call build,$(BUILD),-DSPUR_TESTS=ON -DSPUR_WERROR=ON)
+	$(call build,$(BUILD),-DSPUR_TESTS=ON -DSPUR_BENCH=ON -DSPUR_WERROR=ON)
 	scripts/lint $(BUILD)
+
+bench:
+	scripts/packages build bench
+	$(call build,$(BUILD),-DSPUR_BENCH=ON)
+	python3 -B bench/run.py $(BUILD) $(ONLY)
 
 format:
 	find bench examples include src tests -name '*.[ch]' -o -name '*.cpp' | xargs clang-format -i

@@ -204,12 +204,27 @@ static int compare_u64(const void *a, const void *b)
            (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
+/*
+ * Babeltrace 2.1 aborts on CTF 2 in which a variant with a signed tag holds another variant. Where
+ * no option needs the sign, the same bits are declared without it.
+ */
+static unsigned tag_kind(const struct spur_registered_type *variant)
+{
+    unsigned kind = variant->fields[0].kind;
+    if (!variant->holds_variant || !spur_kind_is_signed(kind))
+        return kind;
+    for (uint32_t i = 1; i < variant->count; i++)
+        if (variant->fields[i].selector < 0)
+            return kind;
+    return kind - SPUR_SCHEMA_I8 + SPUR_SCHEMA_U8;
+}
+
 /* Labels with `name` every tag value that selects no option. Returns how many ranges that took. */
 static size_t label_the_rest(struct spur_class_builder *builder,
                              const struct spur_registered_type *variant, const char *name,
                              struct spur_schema_label *labels)
 {
-    unsigned kind = variant->fields[0].kind, bits = 8 * spur_kind_size(kind);
+    unsigned kind = tag_kind(variant), bits = 8 * spur_kind_size(kind);
     uint64_t lowest = spur_kind_is_signed(kind) ? UINT64_MAX << (bits - 1) : 0,
              span = UINT64_MAX >> (64 - bits);
     size_t taken_count = variant->count - 1, count = 0;
@@ -270,7 +285,7 @@ static struct spur_field_class *build_variant(struct spur_class_builder *builder
     }
     const struct spur_registered_field *tag = &type->fields[0];
     return spur_build_tagged(builder, tag->name,
-                             build_integer_of_kind(builder, tag->kind, tag->base),
+                             build_integer_of_kind(builder, tag_kind(type), tag->base),
                              SPUR_VARIANT_VALUE_NAME, options, option_count);
 }
 

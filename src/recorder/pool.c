@@ -42,6 +42,7 @@ bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *g
         return false;
     }
     pool->view = spur_pool_view_of(memory, geometry);
+    atomic_store(&pool->view.header->is_served, 1);
     return true;
 }
 

@@ -104,6 +104,9 @@ static const struct definition *find_or_define(struct intake *intake,
     }
     if (!definition && type.kind == SPUR_RECORD_EVENT)
         spur_error_prefix(error, "event '%s' is not recorded", type.name);
+    else if (!definition && type.inherited_problem)
+        /* Passed up unchanged, or the way to a fault deep down would crowd out its cause. */
+        spur_error_set(error, "%s", type.inherited_problem);
     else if (!definition)
         spur_error_prefix(error, "%s '%s'", spur_named_kind_word(type.kind), type.name);
     spur_buffer_release(&key);

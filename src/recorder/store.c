@@ -130,7 +130,8 @@ static void release_reserve(struct spur_store *store)
 static void write_gap(struct spur_store *store, const struct spur_piece *gap)
 {
     struct spur_error error;
-    if (gap->lost_count && spur_streams_place(&store->streams, gap, true, &error) != SPUR_PLACED)
+    if (gap->lost_count && store->folder.metadata_size &&
+        spur_streams_place(&store->streams, gap, true, &error) != SPUR_PLACED)
         store->options->say("%s; the trace does not show all of its losses", error.message);
 }
 

@@ -85,6 +85,10 @@ void spur_summary_say(const struct spur_summary *summary)
     if (!totals->recorded && !lost)
         say_why_empty(summary);
     say_losses(summary);
+    if (!totals->bytes) {
+        summary->options->say("there is no trace: nothing could be written in %s", summary->path);
+        return;
+    }
     summary->options->say(
         "recorded %" PRIu64 " event%s (%" PRIu64 " bytes, %" PRIu64 " lost) in %s",
         totals->recorded, plural(totals->recorded), totals->bytes, lost, summary->path);

@@ -13,6 +13,7 @@ struct reader {
     struct spur_arena *arena;
     struct spur_error *error;
     struct spur_map names, selectors; /* of the fields so far */
+    const char *inherited_problem;
 };
 
 static bool read_bytes(struct reader *reader, void *bytes, size_t size)
@@ -97,8 +98,10 @@ static bool resolve_type(struct reader *reader, struct spur_registered_field *fi
             reader->error,
             "its type contains itself, nests too deeply or is not defined before it");
     field->type = reader->earlier[number].type;
-    if (!field->type)
-        return spur_error_set(reader->error, "%s", reader->earlier[number].problem);
+    if (!field->type) {
+        reader->inherited_problem = reader->earlier[number].problem;
+        return spur_error_set(reader->error, "%s", reader->inherited_problem);
+    }
     return field->type->kind == field->kind ||
            spur_error_set(reader->error, "its type is of another kind");
 }
@@ -217,6 +220,8 @@ static bool read_fields(struct reader *reader, struct spur_registered_type *type
             return false;
         const struct spur_registered_type *inner = fields[i].type;
         stored_count += !fields[i].filter_only;
+        type->holds_variant |=
+            inner && (inner->holds_variant || inner->kind == SPUR_SCHEMA_VARIANT);
         type->expanded_count +=
             (inner ? inner->expanded_count : 1) + (fields[i].shape == SPUR_SCHEMA_ONE ? 0 : 3);
         if (inner && inner->depth >= type->depth)
@@ -289,6 +294,7 @@ bool spur_table_record_read(const struct spur_table_record *record,
                                           .depth = 1,
                                           .expanded_count = 1};
     bool is_sound = read_record(&reader, &record->header, type);
+    type->inherited_problem = reader.inherited_problem;
     spur_map_release(&reader.names);
     spur_map_release(&reader.selectors);
     return is_sound;

@@ -24,8 +24,10 @@ struct spur_registered_type {
     uint32_t count;
 
     unsigned depth;
+    bool holds_variant;      /* at any depth */
     uint64_t expanded_count; /* of field classes, with every named type written out */
     const struct spur_field_class *field_class;
+    const char *inherited_problem; /* after a failed read: why a type that it uses is unsound */
 };
 
 /* The member of a variant's structure that holds the selected option. */

@@ -130,9 +130,10 @@ bool spur_chunks_await(const struct spur_hold *hold, enum spur_channel channel, 
 {
     struct spur_attachment *attachment = hold->attachment;
     struct spur_pool_header *header = attachment->pool.header;
+    bool is_served = atomic_load(&header->is_served);
     if (!hold->writer->lane)
         return true; /* a handler forked, and this is the child: it has yet to get a pool */
-    if (!spur_link_recorder_is_alive()) {
+    if (!is_served || !spur_link_recorder_is_alive()) {
         spur_link_turn_off(NULL, 0);
         return false;
     }

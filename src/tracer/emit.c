@@ -186,18 +186,6 @@ static enum outcome store_in_new_chunk(const struct spur_hold *hold, struct even
     return stored ? STORED : GREW;
 }
 
-/* State goes through another writer, whose clock the next ordinary event must not fall behind. */
-static void keep_order_after_state(const struct spur_writer *state_writer)
-{
-    struct spur_writer *writer = spur_current_writer;
-    struct spur_lane *lane = writer->lane;
-    if (lane && !atomic_load_explicit(&lane->busy, memory_order_relaxed)) {
-        spur_lane_enter(lane);
-        spur_writer_catch_up(writer, state_writer->last_ns);
-        spur_lane_leave(lane);
-    }
-}
-
 static void count_lost(const struct spur_hold *hold)
 {
     /* A handler may count here too. The recorder needs no order: it reads a running total. */
@@ -218,8 +206,9 @@ static void emit_from_schema(struct event *event)
         spur_lane_leave(hold.lane);
 
         if (outcome == STORED) {
-            if (event->channel == SPUR_CHANNEL_STATE)
-                keep_order_after_state(hold.writer);
+            /* The fast path's next event must not fall behind this one. */
+            if (spur_current_writer->lane)
+                spur_writer_catch_up(spur_current_writer, hold.writer->last_ns);
             return;
         }
         if (outcome == OVERSIZED)
@@ -240,7 +229,7 @@ void spur__emit(const struct spur_tracepoint *tracepoint, const void *values,
     if (end)
         leave_lane_of((const struct spur_chunk *)(void *)end);
     uint32_t word = switch_word(tracepoint);
-    if (!word)
+    if (!word || spur_link_is_off())
         return;
 
     int saved_errno = errno;

@@ -81,6 +81,11 @@ void spur_link_turn_off(const char *reason, int error_number)
     (void)!writev(STDERR_FILENO, line, sizeof line / sizeof *line);
 }
 
+bool spur_link_is_off(void)
+{
+    return atomic_load_explicit(&is_off, memory_order_relaxed);
+}
+
 bool spur_link_recorder_is_alive(void)
 {
     if (!spur_link_directory)

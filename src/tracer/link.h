@@ -32,6 +32,7 @@ bool spur_link_register(const void *table, size_t table_size, uint32_t *offsets,
                         size_t event_count);
 
 bool spur_link_recorder_is_alive(void);
+bool spur_link_is_off(void);
 
 /* Turns every event off for good, with one line on stderr unless `reason` is NULL. Signal-safe. */
 void spur_link_turn_off(const char *reason, int error_number);

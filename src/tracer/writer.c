@@ -174,8 +174,6 @@ bool spur_writer_hold(struct spur_hold *hold, enum spur_channel channel)
             spur_lane_enter(hold->lane);
             spur_writer_catch_up(writer, survey.last_ns);
             writer->last_chosen = survey.last_chosen + 1;
-            if (channel == SPUR_CHANNEL_EVENTS)
-                spur_current_writer = writer;
             return true;
         }
 

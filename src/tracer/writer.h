@@ -25,7 +25,7 @@ struct spur_writer {
     int32_t tid;
 };
 
-/* The writer that the fast path tries. Never NULL, and never one for state. */
+/* The thread's first writer, and the only one that the fast path tries. Never NULL. */
 extern _Thread_local struct spur_writer *spur_current_writer
     __attribute__((tls_model("initial-exec")));
 

@@ -88,7 +88,7 @@ struct spur_pool_header {
     _Atomic uint32_t refills;          /* a futex: changes when chunks were freed */
     _Atomic uint32_t waiters;
     _Atomic uint32_t lanes_used; /* lanes from here on were never touched */
-    uint32_t unused;
+    _Atomic uint32_t is_served;  /* 0 once the recorder has let go of the pool */
     _Atomic uint64_t lost_without_lane;
     _Atomic uint64_t oversized; /* how many of all lost events could never have fitted */
 };

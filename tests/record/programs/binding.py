@@ -138,7 +138,7 @@ def struct_type(depth):
 
 def variant_type(depth):
     options = [random_field(name, 1, depth) for name in ("x", "_y", "z")]
-    for selector, (field, _, _) in zip((-128, 5, 127), options):
+    for selector, (field, _, _) in zip((0 if depth else -128, 5, 127), options):
         field.selector = selector
     size = 1 + max(size for _, size, _ in options)
 

@@ -223,7 +223,10 @@ static void no_memory(void)
     tick(0, 0);
     pid_t child = fork();
     if (child == 0) {
-        setrlimit(RLIMIT_AS, &(struct rlimit){0, 0});
+        char pages[32] = "";
+        REQUIRE(read(open("/proc/self/statm", O_RDONLY), pages, sizeof pages - 1) > 0);
+        rlim_t bytes = (strtoul(pages, NULL, 10) + 64) * getpagesize();
+        setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
         ticks(1, 0, 10);
         _exit(SPUR_ENABLED(test, tick));
     }

@@ -1,0 +1,97 @@
+"""Running, timing and checking commands, and the table of results."""
+
+import hashlib
+import os
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Command = Sequence[object]
+ROUNDS = 5
+
+
+def words(command: Command) -> list[str]:
+    return [str(word) for word in command]
+
+
+def output_of(command: Command, env: Mapping[str, str] | None = None) -> str:
+    result = subprocess.run(words(command), env={**os.environ, **(env or {})},
+                            capture_output=True, text=True)
+    check(result.returncode == 0, f"{' '.join(words(command))} failed: {result.stderr}")
+    return result.stdout
+
+
+def check(condition: bool, problem: str) -> None:
+    if not condition:
+        raise SystemExit(f"bench: {problem}")
+
+
+def seconds(command: Command) -> float:
+    """Wall time, with the output thrown away."""
+    start = time.perf_counter()
+    subprocess.run(words(command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def digest(command: Command) -> tuple[str, int]:
+    """The hash of the output, and its number of lines."""
+    hashed, lines = hashlib.sha256(), 0
+    with subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as job:
+        assert job.stdout
+        while block := job.stdout.read(1 << 20):
+            hashed.update(block)
+            lines += block.count(b"\n")
+    check(job.returncode == 0, f"{' '.join(words(command))} failed")
+    return hashed.hexdigest(), lines
+
+
+def peak_private_megabytes(command: Command) -> float:
+    """The most anonymous memory seen while it runs, which leaves mapped input aside."""
+    peak = 0
+    with subprocess.Popen(words(command), stdout=subprocess.DEVNULL) as job:
+        while job.poll() is None:
+            found = re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{job.pid}/status").read_text())
+            peak = max(peak, int(found[1]) if found else 0)
+            time.sleep(0.001)
+    check(job.returncode == 0, f"{' '.join(words(command))} failed")
+    return peak * 1024 / 1e6
+
+
+def medians(ours: Callable[[], float], theirs: Callable[[], float],
+            rounds: int = ROUNDS) -> tuple[float, float]:
+    """The two take turns, so that a drift in the machine's speed reaches both."""
+    pairs = [(ours(), theirs()) for _ in range(rounds)]
+    return statistics.median(a for a, _ in pairs), statistics.median(b for _, b in pairs)
+
+
+@dataclass
+class Table:
+    missed: list[str] = field(default_factory=list)
+
+    def row(self, *cells: str) -> None:
+        print("| " + " | ".join(map(str.ljust, cells, (46, 10, 10, 7, 7, 6))) + " |", flush=True)
+
+    def head(self) -> None:
+        self.row("Work", "Spur", "Peer", "Ratio", "Target", "")
+        self.row(*["---"] * 6)
+
+    def verdict(self, work: str, is_met: bool) -> str:
+        if not is_met:
+            self.missed.append(work)
+        return "met" if is_met else "MISSED"
+
+    def ratio(self, work: str, pair: tuple[float, float], unit: str, target: float | None) -> None:
+        ours, theirs = pair
+        ratio = round(theirs / ours, 1)
+        shown = [f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
+                 for value in pair]
+        self.row(work, *shown, f"{ratio}x", f"{target}x" if target else "",
+                 self.verdict(work, ratio >= target) if target else "")
+
+    def ceiling(self, work: str, value: float, unit: str, limit: float) -> None:
+        self.row(work, f"{value:.1f} {unit}", "", "", f"{limit} {unit}",
+                 self.verdict(work, value < limit))

@@ -1,0 +1,2 @@
+spur_program(shop SOURCES shop.c USES spur_trace Threads::Threads)
+spur_program(count_events SOURCES count_events.c USES spur_shared)
