@@ -22,7 +22,8 @@ def emitting(tracers: Tracers, table: Table) -> None:
     for work, workload, count, target in [
         ("Emit small", "small", EVENTS, 5),
         ("Emit mixed", "mixed", EVENTS, None),
-        ("Tracepoint that is off", "off", 100 * EVENTS, 1),
+        # The same work on both sides, so the target leaves room for the noise between runs.
+        ("Tracepoint that is off", "off", 100 * EVENTS, 0.95),
     ]:
         table.ratio(work, medians(lambda: tracers.with_spur(trace, workload, count),
                                   lambda: tracers.with_lttng(trace, workload, count)), "ns", target)
