@@ -40,7 +40,8 @@ def seconds(command: Command) -> float:
 def digest(command: Command) -> tuple[str, int]:
     """The hash of the output, and its number of lines."""
     hashed, lines = hashlib.sha256(), 0
-    with subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as job:
+    with subprocess.Popen(words(command), stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL) as job:
         assert job.stdout
         while block := job.stdout.read(1 << 20):
             hashed.update(block)

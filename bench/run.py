@@ -14,7 +14,7 @@ from tracers import Tracers
 EVENTS = 10_000_000
 PEER_ROUNDS = 3  # where babeltrace2 takes many seconds
 CORPUS = Path(os.environ.get("SPUR_CORPUS", Path(__file__).parents[2] / "shared" / "corpus"))
-REAL_TRACES = {"ROS 2": "tc-ros2", "kernel": "suite-stream-lttng-modules-2.0-pre5"}
+REAL_TRACES = {"ROS 2": "tc-ros2", "kernel": "tc-bug446190"}
 
 
 def emitting(tracers: Tracers, table: Table) -> None:
@@ -55,7 +55,8 @@ def reading(tracers: Tracers, table: Table) -> None:
     tracers.with_lttng(trace, "mixed", EVENTS)
     decode_and_print(tracers, table, "mixed", trace)
 
-    tail = output_of(["sh", "-c", '"$0" print --clock-seconds "$1" | tail -50', tracers.spur, trace])
+    tail = output_of(
+        ["sh", "-c", '"$0" print --clock-seconds "$1" | tail -50', tracers.spur, trace])
     begin = "--begin=" + tail[1:tail.index("]")]
     ours: Command = [tracers.spur, "print", begin, trace]
     theirs: Command = ["babeltrace2", begin, trace]
