@@ -90,7 +90,8 @@ class Table:
         ratio = theirs / ours
         shown = [f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
                  for value in pair]
-        self.row(work, *shown, f"{ratio:.{2 if ratio < 2 else 1}f}x", f"{target}x" if target else "",
+        self.row(work, *shown, f"{ratio:.{2 if ratio < 2 else 1}f}x",
+                 f"{target}x" if target else "",
                  self.verdict(work, ratio >= target) if target else "")
 
     def ceiling(self, work: str, value: float, unit: str, limit: float) -> None:

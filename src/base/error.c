@@ -41,9 +41,10 @@ bool spur_error_from_errno(struct spur_error *error, const char *format, ...)
 
 bool spur_error_prefix(struct spur_error *error, const char *format, ...)
 {
+    const struct spur_error cause = *error;
     va_list values;
     va_start(values, format);
-    compose(error, error->message, format, values);
+    compose(error, cause.message, format, values);
     va_end(values);
     return false;
 }

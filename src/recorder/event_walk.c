@@ -16,7 +16,7 @@ static bool read_number(struct spur_event_walk *walk, unsigned bits, bool is_sig
                         uint64_t *value)
 {
     const unsigned char *at = walk->next;
-    if (!skip(walk, bits / 8))
+    if (bits < 8 || !skip(walk, bits / 8))
         return false;
     uint64_t high = 0; /* the number in the top bits, whatever the byte order */
     memcpy((char *)&high + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 0 : 8 - bits / 8), at,

@@ -225,8 +225,9 @@ static size_t label_the_rest(struct spur_class_builder *builder,
                              struct spur_schema_label *labels)
 {
     unsigned kind = tag_kind(variant), bits = 8 * spur_kind_size(kind);
-    uint64_t lowest = spur_kind_is_signed(kind) ? UINT64_MAX << (bits - 1) : 0,
-             span = UINT64_MAX >> (64 - bits);
+    uint64_t lowest = 0, span = bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
+    if (spur_kind_is_signed(kind))
+        lowest = ~(span >> 1);
     size_t taken_count = variant->count - 1, count = 0;
     uint64_t *taken = NEW(builder, uint64_t, taken_count); /* as distances from the lowest */
     if (!taken)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <linux/membarrier.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -30,12 +31,29 @@ static void retire(struct spur_processes *processes, size_t index)
     processes->items[index] = processes->items[--processes->count];
 }
 
+/* Keeps no descriptor per process. A reused id only makes the end seen later. */
+static bool has_ended(const struct spur_process *process)
+{
+    if (kill(process->pid, 0) != 0)
+        return errno == ESRCH;
+    /* A zombie's threads may have died in the middle of events, holding chunks that others need. */
+    bool withholds = false;
+    for (uint32_t i = 0; i < process->pool.held_count; i++)
+        withholds |= process->pool.held[i].is_revoked;
+    struct pollfd exit_watch = {withholds ? (int)syscall(SYS_pidfd_open, process->pid, 0) : -1,
+                                POLLIN};
+    if (exit_watch.fd < 0)
+        return false;
+    bool is_zombie = poll(&exit_watch, 1, 0) == 1;
+    close(exit_watch.fd);
+    return is_zombie;
+}
+
 void spur_processes_retire(struct spur_processes *processes, bool all)
 {
-    /* Asking costs no descriptor. A reused id only makes the end seen later. */
+
     for (size_t i = processes->count; i-- > 0;)
-        if (all || processes->items[i]->pool.is_corrupt ||
-            (kill(processes->items[i]->pid, 0) != 0 && errno == ESRCH))
+        if (all || processes->items[i]->pool.is_corrupt || has_ended(processes->items[i]))
             retire(processes, i);
 }
 

@@ -61,15 +61,8 @@ static struct iovec text_part(const char *text)
     return (struct iovec){(void *)text, strlen(text)};
 }
 
-void spur_link_turn_off(const char *reason, int error_number)
+static void say_off(const char *reason, int error_number)
 {
-    if (atomic_exchange(&is_off, true))
-        return;
-    /* With zeros in place of the directory, every switch reads as off. */
-    if (spur_link_directory)
-        map_zeros((void *)spur_link_directory, directory_size, PROT_READ);
-    if (!reason)
-        return;
     const char *cause = error_number ? strerrordesc_np(error_number) : NULL;
     const struct iovec line[] = {text_part("spur: tracing is off in "),
                                  text_part(program_invocation_short_name),
@@ -79,6 +72,17 @@ void spur_link_turn_off(const char *reason, int error_number)
                                  text_part(cause ? cause : ""),
                                  text_part("\n")};
     (void)!writev(STDERR_FILENO, line, sizeof line / sizeof *line);
+}
+
+void spur_link_turn_off(const char *reason, int error_number)
+{
+    if (atomic_exchange(&is_off, true))
+        return;
+    /* With zeros in place of the directory, every switch reads as off. */
+    if (spur_link_directory)
+        map_zeros((void *)spur_link_directory, directory_size, PROT_READ);
+    if (reason)
+        say_off(reason, error_number);
 }
 
 bool spur_link_is_off(void)
@@ -172,7 +176,10 @@ static struct spur_attachment *attach(void)
             close(exchange.descriptors[i]);
 
     /* A child that is out of descriptors counts its events, and tries again with the next. */
-    if (failure && !(spur_link_directory && (failure == EMFILE || failure == ENFILE)))
+    bool may_pass = spur_link_directory && (failure == EMFILE || failure == ENFILE);
+    if (may_pass && !atomic_load(&process->lost_unattached))
+        say_off("until a descriptor is free", failure);
+    else if (failure && !may_pass)
         give_up(&exchange, failure);
     return attachment;
 }

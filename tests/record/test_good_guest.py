@@ -45,6 +45,11 @@ def test_a_half_written_event_is_left_out(tmp_path):
     assert babeltrace_counts(tmp_path) == (10, 0)
 
 
+def test_a_zombie_keeps_no_memory_from_the_living(tmp_path):
+    record(tmp_path, "guest", "zombie", options=["--memory", "256K"], timeout=30)
+    assert tally(tmp_path) == (0, {0: whole(10_000)})
+
+
 def test_children_have_their_own_ids(tmp_path):
     record(tmp_path, "guest", "forks")
     ids = set(re.findall(r"vpid = (\d+), vtid = (\d+).*source = (\d)", babeltrace(tmp_path).stdout))
@@ -84,7 +89,8 @@ def test_a_wrong_secret_is_turned_away(tmp_path):
 
 
 def test_events_without_a_descriptor_are_counted(tmp_path):
-    assert record(tmp_path, "guest", "no-descriptors").summary.lost == 7
+    result = record(tmp_path, "guest", "no-descriptors")
+    assert result.summary.lost == 7 and result.stderr.count("until a descriptor is free") == 1
     assert tally(tmp_path) == (7, {0: Source(3, 7, 9, 0)})
 
 

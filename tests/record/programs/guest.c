@@ -57,7 +57,7 @@ static void emit_through_trap(void (*handler)(int))
     if (!trap)
         trap = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(trap, 4096, PROT_READ | PROT_WRITE);
-    memcpy(trap, "\1\2\3\4", 4);
+    memcpy(trap, (const uint8_t[]){1, 2, 3, 4}, 4);
     mprotect(trap, 4096, PROT_NONE);
     signal(SIGSEGV, handler);
     SPUR_EMIT(test, guarded, trap);
@@ -67,7 +67,7 @@ static void emit_and_resume(int number)
 {
     (void)number;
     ticks(1, 0, 5000);
-    mprotect(trap, 4096, PROT_READ); // NOLINT(bugprone-signal-handler)
+    mprotect(trap, 4096, PROT_READ);
 }
 
 static void interrupted(void)
@@ -80,7 +80,7 @@ static void interrupted(void)
 static void jump_out(int number)
 {
     (void)number;
-    siglongjmp(escape, 1); // NOLINT(bugprone-signal-handler)
+    siglongjmp(escape, 1);
 }
 
 static void abandoned(void)
@@ -96,9 +96,9 @@ static void fork_and_resume(int number)
 {
     (void)number;
     forked = fork();
-    mprotect(trap, 4096, PROT_READ); // NOLINT(bugprone-signal-handler)
+    mprotect(trap, 4096, PROT_READ);
     if (forked == 0)
-        usleep(20000); // NOLINT(bugprone-signal-handler)
+        usleep(20000);
 }
 
 static void fork_mid_event(void)
@@ -128,8 +128,8 @@ static void killed_mid_event(void)
 static void wait_and_resume(int number)
 {
     (void)number;
-    usleep(1300000);                 // NOLINT(bugprone-signal-handler)
-    mprotect(trap, 4096, PROT_READ); // NOLINT(bugprone-signal-handler)
+    usleep(1300000);
+    mprotect(trap, 4096, PROT_READ);
 }
 
 /* The recorder's periodic flush comes for the chunk while an event is half written in it. */
@@ -192,6 +192,40 @@ static void linger(void)
     }
     REQUIRE(write(STDOUT_FILENO, "off\n", 4) == 4);
     _exit(0);
+}
+
+static void stay_in_handler(int number)
+{
+    (void)number;
+    for (;;)
+        pause();
+}
+
+static void *stop_mid_event(void *unused)
+{
+    SPUR_EMIT(test, mark, "opens a chunk");
+    SPUR_EMIT(test, guarded, trap);
+    return unused;
+}
+
+/* A child dies with its threads holding every chunk, and is not reaped until later. */
+static void zombie(void)
+{
+    trap = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pid_t child = fork();
+    if (child == 0) {
+        pthread_t thread;
+        signal(SIGSEGV, stay_in_handler);
+        for (int i = 0; i < 100; i++) {
+            pthread_create(&thread, NULL, stop_mid_event, NULL);
+            usleep(2000);
+        }
+        raise(SIGKILL);
+    }
+    siginfo_t ending;
+    waitid(P_PID, child, &ending, WEXITED | WNOWAIT);
+    ticks(0, 0, 10000);
+    waitpid(child, NULL, 0);
 }
 
 static void closes_all(void)
@@ -397,6 +431,7 @@ int main(int argc, char **argv)
         {"execs", execs},
         {"daemonize", daemonize},
         {"linger", linger},
+        {"zombie", zombie},
         {"closes-all", closes_all},
         {"no-descriptors", no_descriptors},
         {"no-memory", no_memory},
