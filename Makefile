@@ -7,6 +7,9 @@ MAKEFLAGS += --no-print-directory
 
 # $(call build,DIR,CMAKE_OPTIONS)
 build = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) -j $(JOBS)
+# $(call check,DIR): CTest counts a module as passed even if it skips tests, so list those.
+check = ctest --test-dir $(1) -j $(JOBS) --output-on-failure && \
+	sed -n '/^SKIPPED/p' $(1)/Testing/Temporary/LastTest.log
 SANITIZERS = -DSPUR_SANITIZE=address,undefined
 
 .PHONY: all install demo test test-sanitized corpus fuzz lint format bench clean
@@ -27,12 +30,12 @@ demo:
 test:
 	scripts/packages build test
 	$(call build,$(BUILD),-DSPUR_TESTS=ON)
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	$(call check,$(BUILD))
 
 test-sanitized:
 	scripts/packages build test
 	$(call build,$(BUILD)-sanitized,-DSPUR_TESTS=ON $(SANITIZERS))
-	ctest --test-dir $(BUILD)-sanitized -j $(JOBS) --output-on-failure
+	$(call check,$(BUILD)-sanitized)
 
 corpus: all
 	SPUR_BUILD=$(abspath $(BUILD)) pytest-3 -q tests/corpus

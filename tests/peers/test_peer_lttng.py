@@ -11,8 +11,8 @@ from support.tools import BUILD, babeltrace, need, run, spur
 PROGRAMS = BUILD / "tests" / "peers"
 PROGRAM = PROGRAMS / "lttng_program"
 EVENTS_PER_ROUND = 6
-# With this setting the program waits for room, so the number of events is known.
-BLOCKING = ("--blocking-timeout=inf", "--subbuf-size=16k")
+# Small packets, and room for all of them, so the number of events is known on a busy machine too.
+BLOCKING = ("--blocking-timeout=inf", "--subbuf-size=16k", "--num-subbuf=256")
 
 
 @pytest.fixture(scope="module")

@@ -31,9 +31,14 @@ def test_the_program_inherits_signal_settings_and_limits(tmp_path):
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
         resource.setrlimit(resource.RLIMIT_NOFILE, (100, 1000))
 
-    show = ["/bin/grep", "-hE", "^Sig(Blk|Ign)|open files", "/proc/self/status",
-            "/proc/self/limits"]
-    assert record(tmp_path, *show, preexec_fn=set_up).stdout == run(*show, preexec_fn=set_up).stdout
+    def show(runner, *before):
+        blocked, ignored, limits = runner(
+            *before, "/bin/grep", "-hE", "^Sig(Blk|Ign)|open files", "/proc/self/status",
+            "/proc/self/limits", preexec_fn=set_up).stdout.splitlines()
+        # libc keeps signals 32 and 33 to itself.
+        return blocked, int(ignored.split()[1], 16) & ~(3 << 31), limits
+
+    assert show(record, tmp_path) == show(run)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1])
