@@ -18,6 +18,9 @@ int spur_cli_usage_error(const char *command, const char *format, ...)
 /* The same for getopt_long()'s '?' or ':', given an option string that starts with ':'. */
 int spur_cli_option_error(const char *command, int result, char **argv);
 
+/* Cuts the next pattern off a list with commas between them. NULL at its end. */
+char *spur_cli_next_pattern(char **list);
+
 /* Each takes its own name as argv[0] and returns the exit status. */
 int spur_record_command(int argc, char **argv);
 int spur_print_command(int argc, char **argv);

@@ -35,3 +35,9 @@ int spur_cli_option_error(const char *command, int result, char **argv)
         return spur_cli_usage_error(command, "option '%s' needs a value", option);
     return spur_cli_usage_error(command, "unknown option '%s'", option);
 }
+
+char *spur_cli_next_pattern(char **list)
+{
+    *list += strspn(*list, ", ");
+    return strtok_r(*list, ",", list);
+}

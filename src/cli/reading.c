@@ -102,12 +102,16 @@ static int set_filter(struct spur_cli_reading *reading, const char *text)
     return SPUR_EXIT_DONE;
 }
 
-static int add_pattern(struct spur_cli_reading *reading, const char *pattern)
+static int add_patterns(struct spur_cli_reading *reading, char *list)
 {
-    size_t *count = &reading->selection.pattern_count;
-    if (!SPUR_ARRAY_RESERVE(reading->patterns, reading->pattern_capacity, *count + 1))
-        return fail_no_memory();
-    reading->patterns[(*count)++] = pattern;
+    size_t *count = &reading->selection.pattern_count, before = *count;
+    for (char *rest = list, *pattern; (pattern = spur_cli_next_pattern(&rest));) {
+        if (!SPUR_ARRAY_RESERVE(reading->patterns, reading->pattern_capacity, *count + 1))
+            return fail_no_memory();
+        reading->patterns[(*count)++] = pattern;
+    }
+    if (*count == before)
+        return spur_cli_usage_error(reading->command, "-e takes a pattern, not '%s'", list);
     return SPUR_EXIT_DONE;
 }
 
@@ -135,7 +139,7 @@ int spur_cli_reading_option(struct spur_cli_reading *reading, int option, char *
         reading->selection.flags |= SPUR_CURSOR_STRICT;
         return SPUR_EXIT_DONE;
     case 'e':
-        return add_pattern(reading, optarg);
+        return add_patterns(reading, optarg);
     case SPUR_OPTION_FILTER:
         return set_filter(reading, optarg);
     case 'b':

@@ -114,8 +114,7 @@ static bool parse_size(const char *text, uint64_t *bytes)
 static int add_patterns(struct spur_patterns *patterns, const char *option, char *list)
 {
     size_t before = patterns->count;
-    for (char *rest, *pattern = strtok_r(list, ", ", &rest); pattern;
-         pattern = strtok_r(NULL, ", ", &rest)) {
+    for (char *rest = list, *pattern; (pattern = spur_cli_next_pattern(&rest));) {
         if (!SPUR_ARRAY_RESERVE(patterns->items, patterns->capacity, patterns->count + 1)) {
             spur_cli_say("out of memory");
             return SPUR_EXIT_FAILED;

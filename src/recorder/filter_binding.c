@@ -81,6 +81,10 @@ static size_t bind_payload(const struct spur_filter_operand *operand,
 
     if (!place.field)
         return 0;
+    if (place.among_options) {
+        hops[count++] = (struct spur_filter_hop){SPUR_HOP_OPTION};
+        place.owner = NULL;
+    }
     bool is_value = place.is_list ? place.field->kind == SPUR_SCHEMA_TEXT
                                   : !place.owner || place.owner->kind == SPUR_SCHEMA_ENUM;
     if (!place.is_length && !is_value)

@@ -98,6 +98,21 @@ static bool enter_field(struct place *place, const struct subject *subject, uint
     return true;
 }
 
+/* False unless the option is a number or text, which only shows now. */
+static bool enter_option(struct place *place)
+{
+    if (!place->field || place->field->kind != SPUR_SCHEMA_VARIANT)
+        return false;
+    const struct spur_schema *variant = place->field->schema;
+    const struct spur_schema_field *option =
+        spur_variant_option(variant, spur_variant_tag(variant, place->values.first));
+    if (!option || option->kind == SPUR_SCHEMA_STRUCT || option->kind == SPUR_SCHEMA_VARIANT ||
+        (option->shape != SPUR_SCHEMA_ONE && option->kind != SPUR_SCHEMA_TEXT))
+        return false;
+    *place = (struct place){option, spur_field_values(option, place->values.first)};
+    return true;
+}
+
 static bool load_operand(void *context, uint32_t operand, struct spur_filter_value *value)
 {
     struct subject *subject = context;
@@ -113,6 +128,10 @@ static bool load_operand(void *context, uint32_t operand, struct spur_filter_val
             if (hop->index >= place.values.count)
                 return false;
             place.values.first = spur_value_at(&place.values, hop->index);
+            break;
+        case SPUR_HOP_OPTION:
+            if (!enter_option(&place))
+                return false;
             break;
         case SPUR_HOP_VALUE:
             return place.field && give_field(value, &place);

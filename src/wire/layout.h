@@ -62,6 +62,7 @@ struct spur_filter_hop {
 enum spur_filter_action {
     SPUR_HOP_FIELD,   /* go to field `index` of the event, struct or variant */
     SPUR_HOP_ELEMENT, /* go to element `index` of the array or sequence */
+    SPUR_HOP_OPTION,  /* go to whichever option the variant holds */
     SPUR_HOP_VALUE,   /* this and the rest end the list */
     SPUR_HOP_COUNT,
     SPUR_HOP_PID,

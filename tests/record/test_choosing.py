@@ -47,6 +47,9 @@ STORED = [
     ("points[1].x != 0", [4]),
     ("_points_length == 0", [6]),
     ("shape.kind == 2", [6]),
+    ("shape.value.radius == 9", [4, 6]),
+    ("shape.value.corner.x == 3", [5]),
+    ("shape.value != 0", [4, 6]),
     ('title == "spring"', [4]),
     ("path == 1", []),
     ('$ctx.procname == "seek*" && n', [9]),
@@ -55,8 +58,6 @@ STORED = [
 ONLY_WHEN_RECORDING = [
     ('user == "bob"', [2]),
     ('user == "(null)"', [3]),
-    ("shape.value.radius == 9", [4, 6]),
-    ("shape.value.corner.x == 3", [5]),
     ("$ctx.cpu_id >= 0 && n == 1", [1]),
 ]
 
@@ -68,8 +69,9 @@ def test_filters(tmp_path, expression, chosen):
     assert (summary.recorded, summary.lost) == (len(chosen), 0)
 
 
-def test_a_filter_means_the_same_when_reading(tmp_path):
+def test_patterns_and_filters_mean_the_same_when_reading(tmp_path):
     record(tmp_path, "choices")
+    assert numbers(tmp_path, "-e", "shop:refund, *:fail*") == [7, 8]
     assert [numbers(tmp_path, "--filter", text) for text, _ in STORED] == [n for _, n in STORED]
 
 
