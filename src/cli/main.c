@@ -1,7 +1,9 @@
 #include "cli/commands.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct command {
     const char *name;
@@ -24,8 +26,23 @@ static void print_help(FILE *out)
     fputs("\n'spur COMMAND --help' describes one; 'spur --version' gives the version.\n", out);
 }
 
+/*
+ * If one is closed, a trace file would take its number and get our messages. Using one still fails,
+ * and a recorded program still finds it closed.
+ */
+static void hold_standard_descriptors(void)
+{
+    int descriptor;
+    do
+        descriptor = open("/", O_PATH | O_CLOEXEC);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 int main(int argc, char **argv)
 {
+    hold_standard_descriptors();
     if (argc < 2) {
         print_help(stderr);
         return SPUR_EXIT_USAGE;

@@ -79,11 +79,11 @@ static void top_up(struct balance *balance, struct spur_pool *pool, int64_t targ
 }
 
 bool spur_budget_balance(const struct spur_budget *budget, struct spur_process *const *processes,
-                         size_t count)
+                         size_t count, uint32_t overdraft)
 {
     if (!count)
         return false;
-    const int64_t usable = usable_chunks(budget, processes, count);
+    const int64_t usable = usable_chunks(budget, processes, count) + overdraft;
     struct balance balance = {processes, count, usable};
     int64_t all_free = usable;
     for (size_t i = 0; i < count; i++) {

@@ -13,7 +13,8 @@ struct spur_budget spur_budget_plan(uint64_t memory_bytes, enum spur_on_full on_
 
 /*
  * Moves free chunks to the pools that are short of them. Returns true when too few are free in
- * all, so that open chunks should be taken from their writers.
+ * all, so that open chunks should be taken from their writers. `overdraft` chunks are allowed
+ * above the cap.
  */
 bool spur_budget_balance(const struct spur_budget *budget, struct spur_process *const *processes,
-                         size_t count);
+                         size_t count, uint32_t overdraft);

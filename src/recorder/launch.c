@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "recorder/recording.h"
+#include "recorder/witness.h"
 #include "wire/clock.h"
 #include "wire/messages.h"
 
@@ -20,6 +21,7 @@ struct family {
     int wait_status;
     uint64_t ended_ns, told_to_stop_ns;
     bool has_members;
+    int witness;
 };
 
 /* What the program must inherit from us as we got it. */
@@ -83,6 +85,7 @@ static void reap(struct family *family)
             family->program = 0;
             family->wait_status = status;
             family->ended_ns = spur_now_ns();
+            spur_witness_dismiss(&family->witness);
         }
     }
     family->has_members = pid == 0;
@@ -97,12 +100,9 @@ static bool asks_to_stop(int number)
     return false;
 }
 
-/* The terminal signals the program itself, except that a hang-up goes only to a session's leader.
- */
-static bool reached_program_too(const struct signalfd_siginfo *signal, pid_t program)
+static bool reached_program_too(struct family *family, int number)
 {
-    return signal->ssi_code == SI_KERNEL && signal->ssi_signo != SIGALRM &&
-           getpgid(program) == getpgrp() && !(signal->ssi_signo == SIGHUP && getsid(0) == getpid());
+    return spur_witness_saw(&family->witness, number) && getpgid(family->program) == getpgrp();
 }
 
 static void handle_signals(struct family *family, int signals)
@@ -116,8 +116,8 @@ static void handle_signals(struct family *family, int signals)
         }
         if (asks_to_stop(number))
             family->told_to_stop_ns = spur_now_ns();
-        if (family->program && (pid_t)signal.ssi_pid != family->program &&
-            !reached_program_too(&signal, family->program))
+        if (family->program && !reached_program_too(family, number) &&
+            (pid_t)signal.ssi_pid != family->program)
             kill(family->program, number);
     }
 }
@@ -172,6 +172,7 @@ static bool run(const struct spur_recording_options *options, char *const *comma
     }
 
     raise_descriptor_limit();
+    family.witness = spur_witness_start();
     follow(&family, recording, signals, options->say);
     spur_recording_finish(recording);
     result->wait_status = family.wait_status;

@@ -183,19 +183,6 @@ static void pass_on(struct spur_pool *pool, struct spur_drain *drain, struct spu
         spur_pool_recycle(pool, drain->indexes, count);
 }
 
-static void pass_on_losses(const struct spur_process *process, struct spur_store *store,
-                           int32_t tid, uint64_t count, uint64_t since_ns)
-{
-    uint64_t now = spur_now_ns();
-    const struct spur_piece piece = {.pid = process->identity.pid,
-                                     .tid = tid,
-                                     .begin_ns = since_ns + 1,
-                                     .end_ns = now > since_ns ? now : since_ns + 1,
-                                     .lost_count = count};
-    if (count)
-        spur_store_take(store, &piece);
-}
-
 static void pass_on_last_losses(struct spur_process *process, struct spur_store *store)
 {
     const struct spur_pool_view *view = &process->pool.view;
@@ -203,11 +190,9 @@ static void pass_on_last_losses(struct spur_process *process, struct spur_store 
         const struct spur_lane_progress *progress = progress_of(process, i);
         uint64_t lost = atomic_load(&view->lanes[i].lost);
         if (progress && lost > progress->lost)
-            pass_on_losses(process, store, atomic_load(&view->lanes[i].tid), lost - progress->lost,
-                           progress->end_ns);
+            spur_store_take_losses(store, process->identity.pid, atomic_load(&view->lanes[i].tid),
+                                   lost - progress->lost, progress->end_ns);
     }
-    pass_on_losses(process, store, 0, atomic_load(&view->header->lost_without_lane),
-                   process->attached_ns);
 }
 
 bool spur_drain_reserve(struct spur_drain *drain, size_t chunk_count)

@@ -11,6 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define STALL_NS (2 * SPUR_NS_PER_SECOND)
+
 enum {
     MOST_WARMED_BYTES = 4 << 20
 };
@@ -81,6 +83,8 @@ bool spur_processes_add(struct spur_processes *processes, pid_t pid,
     process->attached_ns = spur_now_ns();
     processes->items[processes->count++] = process;
     processes->joined_count++;
+    if (!processes->progress_ns)
+        processes->progress_ns = process->attached_ns;
 
     /* Its first event must find a chunk, under any policy. */
     atomic_store(&process->pool.view.header->wanted, 1);
@@ -93,6 +97,8 @@ static void drain_each(struct spur_processes *processes)
     for (size_t i = 0; i < processes->count; i++) {
         struct spur_process *process = processes->items[i];
         uint64_t bytes = spur_process_drain(process, &processes->drain, processes->store, false);
+        if (bytes)
+            processes->progress_ns = spur_now_ns();
         spur_pool_warm_up(&process->pool, MIN(2 * bytes, MOST_WARMED_BYTES) /
                                               processes->budget->geometry.chunk_size);
     }
@@ -117,13 +123,28 @@ static bool revoke_open_chunks(struct spur_processes *processes)
     return true;
 }
 
+/*
+ * A process that is stopped, or that called exec, with threads in the middle of events can hold
+ * every chunk for as long as it likes. Going over the cap is better than hanging the others.
+ */
+static void break_stall(struct spur_processes *processes, bool is_wanting)
+{
+    uint64_t now = spur_now_ns();
+    if (is_wanting && now - processes->progress_ns > STALL_NS)
+        processes->overdraft = processes->budget->geometry.max_extent;
+    if (!is_wanting)
+        processes->progress_ns = now;
+}
+
 bool spur_processes_drain(struct spur_processes *processes, bool take_open)
 {
     drain_each(processes);
-    bool is_short = spur_budget_balance(processes->budget, processes->items, processes->count);
+    bool is_short = spur_budget_balance(processes->budget, processes->items, processes->count,
+                                        processes->overdraft);
     if ((is_short || take_open) && revoke_open_chunks(processes)) {
         drain_each(processes);
-        spur_budget_balance(processes->budget, processes->items, processes->count);
+        spur_budget_balance(processes->budget, processes->items, processes->count,
+                            processes->overdraft);
     }
 
     bool is_wanting = false;
@@ -131,6 +152,7 @@ bool spur_processes_drain(struct spur_processes *processes, bool take_open)
         spur_pool_rearm(&processes->items[i]->pool);
         is_wanting |= spur_pool_wanted(&processes->items[i]->pool) > 0;
     }
+    break_stall(processes, is_wanting);
     return is_wanting;
 }
 

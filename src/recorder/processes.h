@@ -11,6 +11,8 @@ struct spur_processes {
     struct spur_process **items;
     size_t count, capacity;
     uint64_t joined_count, oversized_count;
+    uint64_t progress_ns; /* when a chunk was last drained, or nobody was short of one */
+    uint32_t overdraft;
 };
 
 /* The caller sends `*descriptor` to the process, and closes it. */

@@ -3,12 +3,14 @@
 #include "recorder/bell.h"
 #include "recorder/processes.h"
 #include "recorder/server.h"
+#include "recorder/shared_memory.h"
 #include "recorder/summary.h"
 #include "recorder/timebase.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 
 #define RETIRE_PERIOD_NS (10 * SPUR_NS_PER_MS)
 #define FLUSH_PERIOD_NS SPUR_NS_PER_SECOND
@@ -30,8 +32,10 @@ struct spur_recording {
     struct spur_timebase timebase;
     struct spur_bell bell;
     struct spur_server server;
+    struct spur_mishaps *mishaps;
+    int mishaps_descriptor;
     char invitation[sizeof(struct spur_invitation) + 16];
-    uint64_t next_retire_ns, next_flush_ns, next_timebase_ns;
+    uint64_t started_ns, next_retire_ns, next_flush_ns, next_timebase_ns;
     uint64_t turned_away_count;
     bool is_wanting;
 };
@@ -56,12 +60,13 @@ static bool attach(struct spur_recording *recording, const struct spur_request *
         return spur_error_set(error, "its request has the wrong size");
     memcpy(&identity, request->body, sizeof identity);
     if (!spur_processes_add(&recording->processes, request->pid, &identity,
-                            &reply->owned_descriptor, error))
+                            &reply->descriptors[SPUR_DESCRIPTOR_POOL], error))
         return false;
 
     const struct spur_attach_reply body = {recording->budget.geometry, recording->switchboard.size};
     spur_buffer_append(&reply->body, &body, sizeof body);
-    reply->shared_descriptor = recording->switchboard.descriptor;
+    reply->descriptors[SPUR_DESCRIPTOR_DIRECTORY] = recording->switchboard.descriptor;
+    reply->descriptors[SPUR_DESCRIPTOR_MISHAPS] = recording->mishaps_descriptor;
     reply->has_descriptors = true;
     return true;
 }
@@ -73,6 +78,7 @@ static bool on_request(void *context, const struct spur_request *request, struct
     bool is_accepted;
     if (request->kind == SPUR_MESSAGE_ATTACH) {
         is_accepted = attach(recording, request, reply, error);
+        recording->turned_away_count += !is_accepted;
     } else if (request->kind == SPUR_MESSAGE_REGISTER) {
         is_accepted = spur_registry_register(&recording->registry, request->body, request->size,
                                              &reply->body, error);
@@ -81,7 +87,7 @@ static bool on_request(void *context, const struct spur_request *request, struct
     } else {
         is_accepted = spur_error_set(error, "its request is of an unknown kind");
     }
-    recording->turned_away_count += !is_accepted;
+
     return is_accepted;
 }
 
@@ -91,6 +97,10 @@ static void destroy(struct spur_recording *recording, bool discard)
     spur_bell_stop(&recording->bell);
     spur_processes_release(&recording->processes);
     spur_switchboard_close(&recording->switchboard);
+    if (recording->mishaps) {
+        munmap(recording->mishaps, sizeof *recording->mishaps);
+        close(recording->mishaps_descriptor);
+    }
     spur_registry_release(&recording->registry);
     spur_store_close(&recording->store, discard);
     free(recording);
@@ -104,7 +114,10 @@ static bool start_parts(struct spur_recording *recording, struct spur_error *err
         &recording->budget, &recording->store, {recording->budget.piece_limit}};
     if (!spur_drain_reserve(&recording->processes.drain, recording->budget.geometry.chunk_count))
         return spur_error_no_memory(error);
-    if (!spur_switchboard_open(&recording->switchboard, recording->options, error) ||
+    recording->mishaps = spur_shared_memory_create("spur-mishaps", sizeof *recording->mishaps, true,
+                                                   &recording->mishaps_descriptor, error);
+    if (!recording->mishaps ||
+        !spur_switchboard_open(&recording->switchboard, recording->options, error) ||
         !spur_bell_start(&recording->bell, recording->switchboard.directory, error) ||
         !spur_server_open(&recording->server, on_request, recording, error))
         return false;
@@ -113,6 +126,7 @@ static bool start_parts(struct spur_recording *recording, struct spur_error *err
 
     snprintf(recording->invitation, sizeof recording->invitation, "%d:%.*s", (int)getpid(),
              (int)sizeof(struct spur_invitation), (const char *)&recording->server.invitation);
+    recording->started_ns = spur_now_ns();
     recording->next_flush_ns = spur_now_ns() + FLUSH_PERIOD_NS;
     recording->next_timebase_ns = spur_now_ns() + FIRST_TIMEBASE_PERIOD_NS;
     return true;
@@ -195,12 +209,15 @@ void spur_recording_finish(struct spur_recording *recording)
     spur_bell_stop(&recording->bell);
     spur_server_close(&recording->server);
     spur_processes_retire(&recording->processes, true);
+    spur_store_take_losses(&recording->store, 0, 0, atomic_load(&recording->mishaps->lost_events),
+                           recording->started_ns);
     spur_store_finish(&recording->store);
 
     const struct spur_summary summary = {
         .options = recording->options,
         .path = recording->store.folder.path,
         .totals = recording->store.totals,
+        .mishaps = recording->mishaps,
         .tally = &recording->switchboard.tally,
         .joined_count = recording->processes.joined_count,
         .turned_away_count = recording->turned_away_count,

@@ -37,7 +37,7 @@ bool spur_server_open(struct spur_server *server, spur_request_handler *handle, 
 static void release_descriptors(struct spur_reply *reply)
 {
     if (reply->has_descriptors)
-        close(reply->owned_descriptor);
+        close(reply->descriptors[SPUR_DESCRIPTOR_POOL]);
     reply->has_descriptors = false;
 }
 
@@ -149,16 +149,15 @@ static bool transmit(struct spur_connection *connection)
 {
     union {
         struct cmsghdr header;
-        char space[CMSG_SPACE(2 * sizeof(int))];
+        char space[CMSG_SPACE(sizeof connection->reply.descriptors)];
     } control = {0};
     struct iovec part = {connection->output.bytes + connection->sent,
                          connection->output.size - connection->sent};
     struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
     if (connection->reply.has_descriptors) {
-        const int descriptors[] = {connection->reply.shared_descriptor,
-                                   connection->reply.owned_descriptor};
-        control.header = (struct cmsghdr){CMSG_LEN(sizeof descriptors), SOL_SOCKET, SCM_RIGHTS};
-        memcpy(CMSG_DATA(&control.header), descriptors, sizeof descriptors);
+        const size_t size = sizeof connection->reply.descriptors;
+        control.header = (struct cmsghdr){CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
+        memcpy(CMSG_DATA(&control.header), connection->reply.descriptors, size);
         message.msg_control = &control;
         message.msg_controllen = sizeof control.space;
     }

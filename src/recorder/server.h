@@ -19,7 +19,7 @@ struct spur_request {
 struct spur_reply {
     struct spur_buffer body;
     bool has_descriptors;
-    int shared_descriptor, owned_descriptor; /* both are sent, and the second is then closed */
+    int descriptors[SPUR_DESCRIPTOR_COUNT]; /* the pool's is closed once it is sent */
 };
 
 /* False refuses the request, and the client is told why. */

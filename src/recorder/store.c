@@ -2,6 +2,7 @@
 
 #include "recorder/crowd.h"
 #include "recorder/packet_format.h"
+#include "wire/clock.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -101,6 +102,19 @@ void spur_store_take(struct spur_store *store, const struct spur_piece *piece)
             return;
         }
     }
+}
+
+void spur_store_take_losses(struct spur_store *store, int32_t pid, int32_t tid, uint64_t count,
+                            uint64_t since_ns)
+{
+    uint64_t now = spur_now_ns();
+    const struct spur_piece piece = {.pid = pid,
+                                     .tid = tid,
+                                     .begin_ns = since_ns + 1,
+                                     .end_ns = now > since_ns ? now : since_ns + 1,
+                                     .lost_count = count};
+    if (count)
+        spur_store_take(store, &piece);
 }
 
 void spur_store_update_metadata(struct spur_store *store)

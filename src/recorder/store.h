@@ -33,6 +33,8 @@ bool spur_store_open(struct spur_store *store, const struct spur_recording_optio
 /* None of these fails: after a write does, the store says so once, and only counts from then on. */
 void spur_store_update_metadata(struct spur_store *store);
 void spur_store_take(struct spur_store *store, const struct spur_piece *piece);
+void spur_store_take_losses(struct spur_store *store, int32_t pid, int32_t tid, uint64_t count,
+                            uint64_t since_ns);
 void spur_store_flush(struct spur_store *store); /* all but the history */
 void spur_store_finish(struct spur_store *store);
 

@@ -73,15 +73,30 @@ static void say_losses(const struct spur_summary *summary)
              "the trace could not be written; make room, or choose another disk with -o");
 }
 
+static void say_mishaps(const struct spur_summary *summary)
+{
+    spur_say *say = summary->options->say;
+    uint32_t turned_off = atomic_load(&summary->mishaps->turned_off);
+    uint32_t unregistered = atomic_load(&summary->mishaps->failed_registrations);
+    const char *cause = strerror(atomic_load(&summary->mishaps->last_errno));
+    if (summary->turned_away_count)
+        say("%" PRIu64 " process%s could not be given buffers; try a lower --memory",
+            summary->turned_away_count, summary->turned_away_count == 1 ? "" : "es");
+    if (turned_off)
+        say("tracing turned itself off in %" PRIu32
+            " process%s (%s); later events there are neither recorded nor counted",
+            turned_off, turned_off == 1 ? "" : "es", cause);
+    if (unregistered)
+        say("%" PRIu32 " registration%s failed (%s); those events are neither recorded nor counted",
+            unregistered, plural(unregistered), cause);
+}
+
 void spur_summary_say(const struct spur_summary *summary)
 {
     const struct spur_totals *totals = &summary->totals;
     uint64_t lost = totals->dropped + totals->overwritten + totals->unwritten;
     say_unused_choices(summary);
-    if (summary->turned_away_count)
-        summary->options->say("%" PRIu64 " process%s could not be traced",
-                              summary->turned_away_count,
-                              summary->turned_away_count == 1 ? "" : "es");
+    say_mishaps(summary);
     if (!totals->recorded && !lost)
         say_why_empty(summary);
     say_losses(summary);

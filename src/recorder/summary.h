@@ -9,6 +9,7 @@ struct spur_summary {
     const char *path;
     struct spur_totals totals;
     const struct spur_choice_tally *tally;
+    const struct spur_mishaps *mishaps;
     uint64_t joined_count, turned_away_count; /* processes */
     uint64_t oversized_count;                 /* among the dropped events */
     uint64_t largest_event_bytes;

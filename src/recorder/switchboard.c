@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum {
-    DIRECTORY_SIZE = 16 << 20,
+    SWITCH_BYTES = (SPUR_CHANNEL_COUNT * SPUR_MAX_EVENT_CLASSES + 8) * sizeof(struct spur_switch),
+    FILTER_BYTES = 15 << 20,
     SAMPLE_NAME_COUNT = 8,
 };
 
@@ -27,10 +28,10 @@ static uint32_t publish(struct spur_switchboard *board, const void *bytes, size_
 bool spur_switchboard_open(struct spur_switchboard *board,
                            const struct spur_recording_options *options, struct spur_error *error)
 {
-    uint64_t limit = spur_shared_memory_limit();
-    *board = (struct spur_switchboard){.options = options,
-                                       .size = limit < DIRECTORY_SIZE ? limit : DIRECTORY_SIZE,
-                                       .used = sizeof *board->directory};
+    uint64_t limit = spur_shared_memory_limit(),
+             size = SWITCH_BYTES + (options->filter ? FILTER_BYTES : 0);
+    *board = (struct spur_switchboard){
+        .options = options, .size = limit < size ? limit : size, .used = sizeof *board->directory};
     if (board->size < board->used)
         board->size = board->used;
     board->directory =

@@ -25,9 +25,10 @@ static bool read_bytes(struct reader *reader, void *bytes, size_t size)
     return true;
 }
 
-static const char *read_name(struct reader *reader)
+static char *read_name(struct reader *reader)
 {
     const char *name = (const char *)reader->next, *problem = NULL;
+    char *copy = NULL;
     size_t left = reader->end - reader->next, length = strnlen(name, left);
     if (length == left)
         problem = "a name is not terminated";
@@ -37,14 +38,14 @@ static const char *read_name(struct reader *reader)
         problem = "a name is longer than 255 bytes";
     else if (!spur_is_utf8(name))
         problem = "a name is not valid UTF-8";
-    else if (!(name = spur_arena_copy(reader->arena, name, length)))
+    else if (!(copy = spur_arena_copy(reader->arena, name, length)))
         problem = "out of memory";
     if (problem) {
         spur_error_set(reader->error, "%s", problem);
         return NULL;
     }
     reader->next += length + 1;
-    return name;
+    return copy;
 }
 
 static bool is_base(unsigned base)
@@ -176,20 +177,29 @@ static bool check_option(struct reader *reader, struct spur_registered_field *op
                  "its name is taken");
 }
 
+/* An option given as `as.number` is "number"; a struct's `from.x` is "from_x", beside "to_x". */
+static const char *shown_name(char *path, bool is_variant)
+{
+    char *dot = strrchr(path, '.');
+    if (is_variant)
+        return dot ? dot + 1 : path;
+    for (; dot; dot = strrchr(path, '.'))
+        *dot = '_';
+    return path;
+}
+
 static bool read_field(struct reader *reader, const struct spur_registered_type *owner,
                        struct spur_registered_field *fields, uint32_t index)
 {
     struct spur_wire_field wire = {0};
-    const char *path;
+    char *path;
     if (!read_bytes(reader, &wire, sizeof wire) || !(path = read_name(reader)))
         return false;
 
-    /* A member given as `as.number` goes by its last part. */
-    const char *dot = strrchr(path, '.');
     bool is_variant = owner->kind == SPUR_SCHEMA_VARIANT;
     struct spur_registered_field *field = &fields[index];
     *field = (struct spur_registered_field){
-        .name = dot ? dot + 1 : path,
+        .name = shown_name(path, is_variant),
         .kind = wire.kind,
         .shape = wire.shape,
         .base = spur_kind_is_integer(wire.kind) ? wire.base : 0,

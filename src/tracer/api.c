@@ -26,7 +26,7 @@ static void register_with_recorder(struct spur_tracepoint *tracepoints, size_t c
         places[i] = spur_table_add(&table, &tracepoints[i]);
 
     if (!places || table.failed) {
-        spur_link_turn_off("cannot describe its events", ENOMEM);
+        spur_link_registration_failed(ENOMEM);
     } else if (spur_link_register(table.bytes, table.size, places + count, table.event_count)) {
         const uint32_t *offsets = places + count;
         for (size_t i = 0; i < count; i++)

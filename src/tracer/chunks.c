@@ -2,6 +2,7 @@
 
 #include "wire/futex.h"
 
+#include <errno.h>
 #include <sys/prctl.h>
 
 /* How long a recorder may go without freeing anything before a bounded wait ends. */
@@ -134,7 +135,7 @@ bool spur_chunks_await(const struct spur_hold *hold, enum spur_channel channel, 
     if (!hold->writer->lane)
         return true; /* a handler forked, and this is the child: it has yet to get a pool */
     if (!is_served || !spur_link_recorder_is_alive()) {
-        spur_link_turn_off(NULL, 0);
+        spur_link_turn_off(ECONNABORTED);
         return false;
     }
 

@@ -20,18 +20,18 @@ static bool send_all(int connection, const void *bytes, size_t size)
     return true;
 }
 
-static bool receive_all(int connection, void *bytes, size_t size, int descriptors[2])
+static bool receive_all(int connection, void *bytes, size_t size, int *descriptors)
 {
     for (size_t done = 0; done < size;) {
         union {
             struct cmsghdr header;
-            char space[CMSG_SPACE(2 * sizeof(int))];
+            char space[CMSG_SPACE(SPUR_DESCRIPTOR_COUNT * sizeof(int))];
         } control;
         struct iovec part = {(char *)bytes + done, size - done};
         struct msghdr message = {.msg_iov = &part,
                                  .msg_iovlen = 1,
                                  .msg_control = &control,
-                                 .msg_controllen = sizeof control};
+                                 .msg_controllen = CMSG_LEN(SPUR_DESCRIPTOR_COUNT * sizeof(int))};
         ssize_t received = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
         if (received < 0 && errno == EINTR)
             continue;
@@ -97,7 +97,8 @@ static int converse(int connection, struct spur_exchange *exchange,
 
 int spur_exchange_run(struct spur_exchange *exchange, const struct spur_invitation *invitation)
 {
-    exchange->descriptors[0] = exchange->descriptors[1] = -1;
+    for (int i = 0; i < SPUR_DESCRIPTOR_COUNT; i++)
+        exchange->descriptors[i] = -1;
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (connection < 0)
         return errno;

@@ -9,8 +9,9 @@ struct spur_exchange {
     size_t request_size;
     void *reply;
     size_t reply_size;
-    int descriptors[2]; /* that came with the reply, or -1; the caller closes them */
-    char refusal[200];  /* the recorder's reason, if it refused */
+    int descriptors[SPUR_DESCRIPTOR_COUNT]; /* that came with the reply, or -1; the caller closes
+                                               them */
+    char refusal[200];                      /* the recorder's reason, if it refused */
 };
 
 /* Returns 0, or an errno value. */

@@ -19,7 +19,6 @@
 struct process {
     struct spur_attachment *_Atomic attachment;
     _Atomic bool is_attaching;
-    _Atomic uint64_t lost_unattached;
 };
 
 const struct spur_directory *spur_link_directory;
@@ -27,6 +26,7 @@ const struct spur_directory *spur_link_directory;
 static struct spur_invitation invitation;
 static pid_t recorder_pid;
 static size_t directory_size;
+static struct spur_mishaps *mishaps;
 static struct process *process;
 static struct spur_attachment *_Atomic inherited; /* the same pointer, which fork() keeps */
 static _Atomic bool is_off;
@@ -61,28 +61,39 @@ static struct iovec text_part(const char *text)
     return (struct iovec){(void *)text, strlen(text)};
 }
 
-static void say_off(const char *reason, int error_number)
+/* Only before the recorder can be told: later on, descriptor 2 may be one of the program's files.
+ */
+static void say_off(const char *reason)
 {
-    const char *cause = error_number ? strerrordesc_np(error_number) : NULL;
     const struct iovec line[] = {text_part("spur: tracing is off in "),
-                                 text_part(program_invocation_short_name),
-                                 text_part(": "),
-                                 text_part(reason),
-                                 text_part(cause ? ": " : ""),
-                                 text_part(cause ? cause : ""),
-                                 text_part("\n")};
+                                 text_part(program_invocation_short_name), text_part(": "),
+                                 text_part(reason), text_part("\n")};
     (void)!writev(STDERR_FILENO, line, sizeof line / sizeof *line);
 }
 
-void spur_link_turn_off(const char *reason, int error_number)
+static void note_mishap(_Atomic uint32_t *counter, int error_number)
+{
+    atomic_store(&mishaps->last_errno, error_number);
+    atomic_fetch_add(counter, 1);
+}
+
+static void turn_off(int error_number, const char *reason)
 {
     if (atomic_exchange(&is_off, true))
         return;
+    bool is_missed = error_number && spur_link_recorder_is_alive();
     /* With zeros in place of the directory, every switch reads as off. */
     if (spur_link_directory)
         map_zeros((void *)spur_link_directory, directory_size, PROT_READ);
-    if (reason)
-        say_off(reason, error_number);
+    if (is_missed && mishaps)
+        note_mishap(&mishaps->turned_off, error_number);
+    else if (is_missed)
+        say_off(reason);
+}
+
+void spur_link_turn_off(int error_number)
+{
+    turn_off(error_number, "it cannot set itself up");
 }
 
 bool spur_link_is_off(void)
@@ -99,24 +110,17 @@ bool spur_link_recorder_is_alive(void)
     return owner && !(owner & FUTEX_OWNER_DIED);
 }
 
-static void give_up(const struct spur_exchange *exchange, int failure)
-{
-    if (!spur_link_recorder_is_alive())
-        spur_link_turn_off(NULL, 0);
-    else if (exchange->refusal[0])
-        spur_link_turn_off(exchange->refusal, 0);
-    else
-        spur_link_turn_off(failure == ENOMEM ? "too little memory for its buffers"
-                                             : "cannot reach the recorder",
-                           failure);
-}
-
-static int map_pool(const struct spur_attach_reply *reply, const int descriptors[2],
+static int map_pool(const struct spur_attach_reply *reply, const int *descriptors,
                     struct spur_attachment **result)
 {
     if (!spur_link_directory) {
-        void *directory =
-            mmap(NULL, reply->directory_size, PROT_READ, MAP_SHARED, descriptors[0], 0);
+        void *page = mmap(NULL, sizeof *mishaps, PROT_READ | PROT_WRITE, MAP_SHARED,
+                          descriptors[SPUR_DESCRIPTOR_MISHAPS], 0);
+        if (page == MAP_FAILED)
+            return errno;
+        mishaps = page;
+        void *directory = mmap(NULL, reply->directory_size, PROT_READ, MAP_SHARED,
+                               descriptors[SPUR_DESCRIPTOR_DIRECTORY], 0);
         if (directory == MAP_FAILED)
             return errno;
         directory_size = reply->directory_size;
@@ -126,7 +130,8 @@ static int map_pool(const struct spur_attach_reply *reply, const int descriptors
     uint64_t size = spur_pool_size(&reply->geometry);
     if (size > SIZE_MAX / 2)
         return ENOMEM;
-    void *pool = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptors[1], 0);
+    void *pool =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptors[SPUR_DESCRIPTOR_POOL], 0);
     if (pool == MAP_FAILED)
         return errno;
     madvise(pool, size, MADV_DONTDUMP);
@@ -140,7 +145,6 @@ static int map_pool(const struct spur_attach_reply *reply, const int descriptors
         return ENOMEM;
     }
     attachment->pool = spur_pool_view_of(pool, &reply->geometry);
-    attachment->pid = getpid();
     attachment->writers = writers;
     attachment->claimed = (void *)(attachment + 1);
     *result = attachment;
@@ -171,17 +175,30 @@ static struct spur_attachment *attach(void)
     int failure = spur_exchange_run(&exchange, &invitation);
     if (!failure)
         failure = map_pool(&reply, exchange.descriptors, &attachment);
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < SPUR_DESCRIPTOR_COUNT; i++)
         if (exchange.descriptors[i] >= 0)
             close(exchange.descriptors[i]);
 
     /* A child that is out of descriptors counts its events, and tries again with the next. */
-    bool may_pass = spur_link_directory && (failure == EMFILE || failure == ENFILE);
-    if (may_pass && !atomic_load(&process->lost_unattached))
-        say_off("until a descriptor is free", failure);
-    else if (failure && !may_pass)
-        give_up(&exchange, failure);
+    if (failure && !(spur_link_directory && (failure == EMFILE || failure == ENFILE)))
+        turn_off(failure, exchange.refusal[0] ? exchange.refusal : "it cannot reach the recorder");
     return attachment;
+}
+
+/*
+ * A child forked by a signal handler returns into the event that was interrupted. It must finish
+ * that in memory of its own, not in its parent's pool. The child may have emitted already, from a
+ * signal or an earlier fork handler, and then `inherited` is its own.
+ */
+static void leave_parent_pool(void)
+{
+    int saved_errno = errno;
+    struct spur_attachment *parent = atomic_load(&inherited);
+    if (parent && parent != atomic_load(&process->attachment) &&
+        atomic_compare_exchange_strong(&inherited, &parent, NULL))
+        map_zeros(parent->pool.header, spur_pool_size(&parent->pool.geometry),
+                  PROT_READ | PROT_WRITE);
+    errno = saved_errno;
 }
 
 struct spur_attachment *spur_link_attachment(void)
@@ -199,12 +216,11 @@ struct spur_attachment *spur_link_attachment(void)
     while (atomic_exchange(&process->is_attaching, true))
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 
+    leave_parent_pool();
     attachment = atomic_load(&process->attachment);
     if (!attachment && !atomic_load(&is_off) && (attachment = attach())) {
         atomic_store(&inherited, attachment);
         atomic_store(&process->attachment, attachment);
-        atomic_fetch_add(&attachment->pool.header->lost_without_lane,
-                         atomic_exchange(&process->lost_unattached, 0));
     }
 
     atomic_store(&process->is_attaching, false);
@@ -215,26 +231,7 @@ struct spur_attachment *spur_link_attachment(void)
 
 void spur_link_count_lost(void)
 {
-    /* Count first and look second, so that a thread attaching meanwhile cannot miss it. */
-    atomic_fetch_add(&process->lost_unattached, 1);
-    struct spur_attachment *attachment = atomic_load(&process->attachment);
-    if (attachment)
-        atomic_fetch_add(&attachment->pool.header->lost_without_lane,
-                         atomic_exchange(&process->lost_unattached, 0));
-}
-
-/*
- * A child forked by a signal handler returns into the event that was interrupted. It must finish
- * that in memory of its own, not in its parent's pool.
- */
-static void leave_parent_pool(void)
-{
-    int saved_errno = errno;
-    const struct spur_attachment *parent = atomic_exchange(&inherited, NULL);
-    if (parent)
-        map_zeros(parent->pool.header, spur_pool_size(&parent->pool.geometry),
-                  PROT_READ | PROT_WRITE);
-    errno = saved_errno;
+    atomic_fetch_add(&mishaps->lost_events, 1);
 }
 
 static bool read_invitation(void)
@@ -253,7 +250,7 @@ static bool read_invitation(void)
 static void look_for_recorder(void)
 {
     if (!read_invitation()) {
-        spur_link_turn_off(NULL, 0);
+        spur_link_turn_off(0);
         return;
     }
     process = map_wiped_on_fork(sizeof *process);
@@ -261,9 +258,9 @@ static void look_for_recorder(void)
     if (!failure)
         failure = pthread_atfork(NULL, NULL, leave_parent_pool);
     if (failure)
-        spur_link_turn_off("cannot set up", failure);
-    else if (!spur_link_attachment())
-        spur_link_turn_off("cannot reach the recorder", EMFILE);
+        spur_link_turn_off(failure);
+    else
+        spur_link_attachment();
 }
 
 bool spur_link_open(void)
@@ -271,6 +268,11 @@ bool spur_link_open(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, look_for_recorder);
     return !atomic_load(&is_off);
+}
+
+void spur_link_registration_failed(int error_number)
+{
+    note_mishap(&mishaps->failed_registrations, error_number);
 }
 
 bool spur_link_register(const void *table, size_t table_size, uint32_t *offsets, size_t event_count)
@@ -282,7 +284,7 @@ bool spur_link_register(const void *table, size_t table_size, uint32_t *offsets,
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     int failure = spur_exchange_run(&exchange, &invitation);
     if (failure)
-        give_up(&exchange, failure);
+        spur_link_registration_failed(failure);
     pthread_setcancelstate(cancel_state, NULL);
     return !failure;
 }

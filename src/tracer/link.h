@@ -8,7 +8,7 @@
 /* One process's pool. It is never freed, because other threads may emit until the very end. */
 struct spur_attachment {
     struct spur_pool_view pool;
-    int32_t pid;
+
     struct spur_writer *writers; /* one per lane; a child of fork() sees them as zeros */
     _Atomic uint32_t *claimed;   /* one bit per lane */
     /* 1 + the pool's `refills` when a writer last gave up waiting for it to change. */
@@ -27,15 +27,17 @@ struct spur_attachment *spur_link_attachment(void);
 /* Counts an event that no writer could take. Signal-safe. */
 void spur_link_count_lost(void);
 
-/* Sends a registration and reads one switch offset per event. On failure, tracing is off. */
+/* Sends a registration and reads one switch offset per event. On failure they stay off. */
 bool spur_link_register(const void *table, size_t table_size, uint32_t *offsets,
                         size_t event_count);
+
+void spur_link_registration_failed(int error_number);
 
 bool spur_link_recorder_is_alive(void);
 bool spur_link_is_off(void);
 
-/* Turns every event off for good, with one line on stderr unless `reason` is NULL. Signal-safe. */
-void spur_link_turn_off(const char *reason, int error_number);
+/* Turns every event off for good. Unless the cause is 0, a living recorder hears. Signal-safe. */
+void spur_link_turn_off(int error_number);
 
 /* Keeps signal handlers out of steps that they must not see half done. */
 void spur_block_signals(sigset_t *previous);

@@ -37,6 +37,16 @@ struct spur_directory {
     uint32_t on_full;
 };
 
+/*
+ * One page per recording that all processes can write, and that children of fork() inherit. It is
+ * how a process with no pool, and no way to get one, still tells the recorder what went wrong.
+ */
+struct spur_mishaps {
+    alignas(64) _Atomic uint64_t lost_events;
+    _Atomic uint32_t turned_off, failed_registrations;
+    _Atomic int32_t last_errno;
+};
+
 /* One per event class. A tracepoint's `enable` points at it. */
 struct spur_switch {
     _Atomic uint32_t word; /* zero while off; else the flags below and the event id */
@@ -90,7 +100,7 @@ struct spur_pool_header {
     _Atomic uint32_t waiters;
     _Atomic uint32_t lanes_used; /* lanes from here on were never touched */
     _Atomic uint32_t is_served;  /* 0 once the recorder has let go of the pool */
-    _Atomic uint64_t lost_without_lane;
+
     _Atomic uint64_t oversized; /* how many of all lost events could never have fitted */
 };
 

@@ -57,7 +57,14 @@ struct spur_attach_request {
     uint32_t takes_barriers; /* it registered for MEMBARRIER_CMD_GLOBAL_EXPEDITED */
 };
 
-/* Comes with two descriptors: the directory, then the pool. */
+/* The descriptors that come with a spur_attach_reply. */
+enum spur_descriptor {
+    SPUR_DESCRIPTOR_DIRECTORY,
+    SPUR_DESCRIPTOR_MISHAPS,
+    SPUR_DESCRIPTOR_POOL,
+    SPUR_DESCRIPTOR_COUNT,
+};
+
 struct spur_attach_reply {
     struct spur_pool_geometry geometry;
     uint32_t directory_size;

@@ -19,6 +19,8 @@ MISTAKES = {
     "number for text": (CALL % "SPUR_EMIT(shop, request, 1, 2, p)", ["const char"]),
     "text for number": (CALL % 'SPUR_EMIT(shop, request, "1", "/", p)', ["uint64_t"]),
     "wrong struct": (CALL % 'SPUR_EMIT(shop, request, 1, "/", o)', ["other"]),
+    "text for texts": ("SPUR_EVENT(a, b, (array(string, 1), s));" + CALL % 'SPUR_EMIT(a, b, "x")',
+                       ["argument 1", "incompatible", "no matching", "cannot convert"]),
     "no such event": (CALL % "SPUR_EMIT(shop, reqest)", ["shop__reqest"]),
     "no such type": ("SPUR_EVENT(a, b, (u33, n));", ["field n has an unknown type"]),
     "hex float": ("SPUR_EVENT(a, b, (hex(f64), n));", ["field n has an unknown type"]),
@@ -96,3 +98,38 @@ def test_cplusplus_habits(tmp_path, compiler):
         'app:open: { mode = ( "Write" : container = 1 ), file = { mode = ( "Read" : container = 0 '
         '), name = "f" }, _why_length = 2, why = "so" }',
         'spur:span_end: { name = "open" }']
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_spellings_that_could_clash(tmp_path, compiler):
+    if SANITIZE and "clang" in compiler:
+        pytest.skip("clang cannot link gcc's sanitizers")
+    words = ("ONE ARRAY SEQUENCE BYTES BYTE INTEGER FLOAT BOOLEAN POINTER STRING ENUM RECORD "
+             "UNKNOWN U8 BOOL STRUCT DEBUG INFO ERR").split()
+    (tmp_path / "app.c").write_text("".join(f"#define {word} 258\n" for word in words) + """
+        #include <spur/trace.h>
+        struct line { struct { int32_t x; } from, to; };
+        SPUR_STRUCT(line, struct line, (i32, from.x), (i32, to.x));
+        SPUR_EVENT_LEVEL(app, cache, DEBUG, (text, word), (u32, word_count));
+        SPUR_EVENT(app, cache_put, (sequence(string), s), (array(pointer, 1), p),
+                   (struct(line), l));
+        int main(int argc, char **argv) {
+            void *frames[] = {0};
+            struct line line = {{1}, {2}};
+            SPUR_EMIT(app, cache, "w", 1, 2);
+            SPUR_EMIT(app, cache_put, argv + 1, (size_t)argc - 1, frames, &line);
+            #ifdef __cplusplus
+            struct Name { char text[2] = "n"; ~Name() { *(volatile char *)text = '!'; } } *none = 0;
+            SPUR_THREAD_NAME(none ? "" : &static_cast<const Name &>(Name()).text[0]);
+            #else
+            SPUR_THREAD_NAME("n");
+            #endif
+        }\n""")
+    compile_program(compiler, tmp_path / "app.c", tmp_path / "app", "-Wall", "-Wpedantic",
+                    "-Werror", *SHARED)
+    record(tmp_path / "trace", tmp_path / "app", "arg")
+    assert payloads(babeltrace(tmp_path / "trace").stdout) == [
+        'app:cache: { _word_length = 1, word = "w", word_count = 2 }',
+        'app:cache_put: { _s_length = 1, s = [ [0] = "arg" ], p = [ [0] = 0x0 ], '
+        "l = { from_x = 1, to_x = 2 } }",
+        'spur:thread_name: { name = "n" }']

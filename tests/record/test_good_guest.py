@@ -19,6 +19,7 @@ unsanitized = pytest.mark.skipif(bool(SANITIZE), reason="sanitizers change what 
     (["fork-mid-event"], [10, 10], 1),
     (["revoked-mid-event"], [20], 1),
     (["forks"], [20_000] * 3, 0),
+    (["signalled-fork"], [1, 100], 0),
     (["execs", 3], [100] * 4, 0),
     (["daemonize"], [1, 50_000], 0),
     (["closes-all"], [200_000], 0),
@@ -45,8 +46,9 @@ def test_a_half_written_event_is_left_out(tmp_path):
     assert babeltrace_counts(tmp_path) == (10, 0)
 
 
-def test_a_zombie_keeps_no_memory_from_the_living(tmp_path):
-    record(tmp_path, "guest", "zombie", options=["--memory", "256K"], timeout=30)
+@pytest.mark.parametrize("scenario", ["zombie", "stopped"])
+def test_one_process_cannot_keep_all_memory_from_another(tmp_path, scenario):
+    record(tmp_path, "guest", scenario, options=["--memory", "256K"], timeout=30)
     assert tally(tmp_path) == (0, {0: whole(10_000)})
 
 
@@ -85,20 +87,26 @@ def test_a_wrong_secret_is_turned_away(tmp_path):
     script = 'SPUR_RECORDER=$(echo $SPUR_RECORDER | sed -E "s/(:.{40})./\\1x/") exec "$0" laziness'
     result = record(tmp_path, "/bin/sh", "-c", script, PROGRAMS / "guest")
     assert result.stdout == "0\n" and result.summary.recorded == 0
-    assert result.stderr.count("spur: tracing is off in guest: cannot reach the recorder") == 1
+    assert result.stderr.count("spur: tracing is off in guest: it cannot reach the recorder") == 1
 
 
-def test_events_without_a_descriptor_are_counted(tmp_path):
-    result = record(tmp_path, "guest", "no-descriptors")
-    assert result.summary.lost == 7 and result.stderr.count("until a descriptor is free") == 1
-    assert tally(tmp_path) == (7, {0: Source(3, 7, 9, 0)})
+@pytest.mark.parametrize("later, sources", [(0, {}), (3, {0: Source(3, 7, 9, 0)})])
+def test_events_without_a_descriptor_are_counted(tmp_path, later, sources):
+    assert record(tmp_path, "guest", "no-descriptors", later).summary.lost == 7
+    assert tally(tmp_path) == (7, sources)
+
+
+def test_a_failed_registration_leaves_other_events_on(tmp_path):
+    result = record(tmp_path, "guest", "late-registration")
+    assert "1 registration failed (Too many open files)" in result.stderr
+    assert tally(tmp_path) == (0, {0: whole(10)})
 
 
 @unsanitized
-def test_too_little_memory_turns_tracing_off_with_one_line(tmp_path):
+def test_too_little_memory_turns_tracing_off_and_is_reported(tmp_path):
     result = record(tmp_path, "guest", "no-memory")
-    assert result.stderr.count("tracing is off in guest: too little memory") == 1
-    assert babeltrace_counts(tmp_path) == (1, 0)
+    assert "tracing turned itself off in 1 process (Cannot allocate memory)" in result.stderr
+    assert babeltrace_counts(tmp_path) == (1, 1)
 
 
 def test_a_string_that_changes_cannot_derail_readers(tmp_path):

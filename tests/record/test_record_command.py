@@ -6,6 +6,8 @@ import re
 import resource
 import signal
 import subprocess
+import sys
+import time
 
 import pytest
 
@@ -23,6 +25,12 @@ def test_it_exits_as_the_program_did(tmp_path, script, status):
 def test_the_program_keeps_its_streams_and_options(tmp_path):
     result = spur("record", "-o", tmp_path, "sed", "-e", "s/in/out/", input="in\n")
     assert result.stdout == "out\n"
+
+
+def test_closed_standard_streams_do_not_spoil_the_trace(tmp_path):
+    run("sh", "-c", '"$0" record -o "$1" "$2" threads 1 10 <&- >&- 2>&-', SPUR, tmp_path,
+        PROGRAMS / "load")
+    assert tally(tmp_path) == (0, {0: whole(10)})
 
 
 def test_the_program_inherits_signal_settings_and_limits(tmp_path):
@@ -54,16 +62,28 @@ def test_signals_are_forwarded(tmp_path, number):
     assert tally(tmp_path) == (0, {0: whole(100)})
 
 
+COUNT_SIGINT = ("import signal\n"
+                "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])\n"
+                "print('ready', flush=True)\n"
+                "signal.sigwait([signal.SIGINT])\n"
+                "raise SystemExit(9 if signal.sigtimedwait([signal.SIGINT], 0.3) else 5)\n")
+
+
+def test_a_signal_to_the_group_reaches_the_program_once(tmp_path):
+    with start_recording(tmp_path, sys.executable, "-c", COUNT_SIGINT,
+                         start_new_session=True) as recorder:
+        assert recorder.stdout.readline() == "ready\n"
+        recorder.send_signal(signal.SIGSTOP)
+        os.killpg(recorder.pid, signal.SIGINT)
+        time.sleep(0.05)
+        recorder.send_signal(signal.SIGCONT)
+        assert recorder.wait() == 5
+
+
 def test_ctrl_c_reaches_the_program_once(tmp_path):
-    script = ("import signal\n"
-              "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])\n"
-              "print('ready', flush=True)\n"
-              "signal.sigwait([signal.SIGINT])\n"
-              "raise SystemExit(9 if signal.sigtimedwait([signal.SIGINT], 0.3) else 5)\n")
-    python = need("python3")
     pid, terminal = pty.fork()
     if pid == 0:
-        os.execv(SPUR, [SPUR, "record", "-o", tmp_path, python, "-c", script])
+        os.execv(SPUR, [SPUR, "record", "-o", tmp_path, sys.executable, "-c", COUNT_SIGINT])
     assert b"ready" in os.read(terminal, 100)
     os.write(terminal, b"\x03")
     assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 5

@@ -59,25 +59,26 @@ SPUR__FUNCTION __attribute__((format(printf, 1, 2))) void spur__check_format(con
     f(DEBUG_PROCESS) f(DEBUG_MODULE) f(DEBUG_UNIT) f(DEBUG_FUNCTION) f(DEBUG_LINE) f(DEBUG)
 
 #define SPUR__LEVEL_LABEL(level) {#level, SPUR_LEVEL_##level, SPUR_LEVEL_##level},
-SPUR__DATA struct spur_schema_label spur__enum_spur_level_labels[] = {SPUR__LEVELS(SPUR__LEVEL_LABEL)};
-SPUR__DATA struct spur_schema spur__enum_spur_level_schema =
-    {"spur_level", NULL, spur__enum_spur_level_labels, SPUR_LEVEL_DEBUG + 1, SPUR_SCHEMA_ENUM, SPUR_SCHEMA_U8, 10};
-typedef uint8_t spur__enum_spur_level_t;
-typedef struct spur__log_values spur__log_t;
+SPUR__DATA struct spur_schema_label spur__enum_spur_level__labels[] = {SPUR__LEVELS(SPUR__LEVEL_LABEL)};
+SPUR__DATA struct spur_schema spur__enum_spur_level__schema =
+    {"spur_level", NULL, spur__enum_spur_level__labels, SPUR_LEVEL_DEBUG + 1, SPUR_SCHEMA_ENUM, SPUR_SCHEMA_U8, 10};
+typedef uint8_t spur__enum_spur_level__t;
+typedef struct spur__log_values spur__log__t;
 SPUR__DECLARE_FIELDS(spur__log, SPUR__LIST(SPUR__STRUCT_FIELD, , (enum(spur_level), level), (string, file), (u32, line), (string, message), ~))
 
 /* One event class per level, so that --loglevel switches them like any other. */
-#define SPUR__LOG_TRACEPOINT(level) SPUR__DECLARE_TRACEPOINT(spur__log_##level, "spur:log", spur__log_fields, 4, SPUR_LEVEL_##level, 0)
+#define SPUR__LOG_TRACEPOINT(level) SPUR__DECLARE_TRACEPOINT(spur__log_##level, "spur:log", spur__log__fields, 4, SPUR_LEVEL_##level, 0)
 SPUR__LEVELS(SPUR__LOG_TRACEPOINT)
 
-#define SPUR__LOG(stem, level, ...) do { if (SPUR__IS_ON(stem)) spur__log(&stem##_tracepoint, __FILE__, __LINE__, __VA_ARGS__); } while (0)
+#define SPUR__LOG(stem, level, ...) do { if (SPUR__IS_ON(stem)) spur__log(&stem##__tracepoint, __FILE__, __LINE__, __VA_ARGS__); } while (0)
 
-#define SPUR__THREAD_NAME(name) \
-    do { \
-        const char *spur__name = name; \
-        spur__rename_thread(spur__name); \
-        SPUR__EMIT(spur__builtin_thread_name, spur__name); \
-    } while (0)
+/* One call, so that a C++ temporary lasts through both uses. */
+SPUR__INLINE void spur__name_thread(const char *name)
+{
+    spur__rename_thread(name);
+    SPUR__EMIT(spur__builtin_thread_name, name);
+}
+#define SPUR__THREAD_NAME(name) spur__name_thread(name)
 
 #endif
 

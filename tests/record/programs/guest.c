@@ -159,6 +159,38 @@ static void forks(void)
     await_child(bare_child);
 }
 
+static void on_child_start(int number)
+{
+    (void)number;
+    tick(1, 0);
+}
+
+/* The child's first event comes before fork() has returned in it. */
+static void signalled_fork(void)
+{
+    signal(SIGUSR1, on_child_start);
+    tick(0, 0);
+    pid_t child = fork();
+    if (child == 0) {
+        ticks(1, 1, 99);
+        _exit(0);
+    }
+    await_child(child);
+}
+
+static void signal_self(void)
+{
+    raise(SIGUSR1);
+}
+
+static void register_early_fork_handler(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "signalled-fork") == 0)
+        pthread_atfork(NULL, NULL, signal_self);
+}
+static void (*const early)(int, char **)
+    __attribute__((used, section(".preinit_array"))) = register_early_fork_handler;
+
 /* REMAINING */
 static void execs(void)
 {
@@ -208,8 +240,8 @@ static void *stop_mid_event(void *unused)
     return unused;
 }
 
-/* A child dies with its threads holding every chunk, and is not reaped until later. */
-static void zombie(void)
+/* A child's threads hold every chunk when the signal reaches it, and it stays that way. */
+static void outlast_child(int number)
 {
     trap = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     pid_t child = fork();
@@ -220,12 +252,33 @@ static void zombie(void)
             pthread_create(&thread, NULL, stop_mid_event, NULL);
             usleep(2000);
         }
-        raise(SIGKILL);
+        raise(number);
     }
     siginfo_t ending;
-    waitid(P_PID, child, &ending, WEXITED | WNOWAIT);
+    waitid(P_PID, child, &ending, WEXITED | WSTOPPED | WNOWAIT);
     ticks(0, 0, 10000);
+    kill(child, SIGKILL);
     waitpid(child, NULL, 0);
+}
+
+static void zombie(void)
+{
+    outlast_child(SIGKILL);
+}
+
+static void stopped(void)
+{
+    outlast_child(SIGSTOP);
+}
+
+static void late_registration(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
+    spur_tracepoint_destroy(spur_tracepoint_define("test:late", SPUR_LEVEL_INFO, 0, NULL, 0));
+    setrlimit(RLIMIT_NOFILE, &limit);
+    ticks(0, 0, 10);
 }
 
 static void closes_all(void)
@@ -236,7 +289,7 @@ static void closes_all(void)
     _exit(0);
 }
 
-/* A child's first events come while it has no descriptor to spare. */
+/* LATER_EVENTS: a child's first events come while it has no descriptor to spare. */
 static void no_descriptors(void)
 {
     pid_t child = fork();
@@ -246,7 +299,7 @@ static void no_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
         ticks(0, 0, 7);
         setrlimit(RLIMIT_NOFILE, &limit);
-        ticks(0, 7, 3);
+        ticks(0, 7, number_argument(0));
         _exit(0);
     }
     await_child(child);
@@ -432,6 +485,9 @@ int main(int argc, char **argv)
         {"daemonize", daemonize},
         {"linger", linger},
         {"zombie", zombie},
+        {"stopped", stopped},
+        {"signalled-fork", signalled_fork},
+        {"late-registration", late_registration},
         {"closes-all", closes_all},
         {"no-descriptors", no_descriptors},
         {"no-memory", no_memory},
