@@ -1,6 +1,5 @@
 """Running, timing and checking commands, and the table of results."""
 
-import hashlib
 import os
 import re
 import statistics
@@ -8,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 
 Command = Sequence[object]
@@ -37,17 +37,26 @@ def seconds(command: Command) -> float:
     return time.perf_counter() - start
 
 
-def digest(command: Command) -> tuple[str, int]:
-    """The hash of the output, and its number of lines."""
-    hashed, lines = hashlib.sha256(), 0
-    with subprocess.Popen(words(command), stdout=subprocess.PIPE,
-                          stderr=subprocess.DEVNULL) as job:
-        assert job.stdout
-        while block := job.stdout.read(1 << 20):
-            hashed.update(block)
-            lines += block.count(b"\n")
-    check(job.returncode == 0, f"{' '.join(words(command))} failed")
-    return hashed.hexdigest(), lines
+def same_lines(ours: Command, theirs: Command) -> int:
+    """Checks that Spur prints what babeltrace2 does, and returns the number of lines."""
+    def start(command: Command) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+    count = 0
+    with start(ours) as spur, start(theirs) as peer:
+        assert spur.stdout and peer.stdout
+        for count, (line, other) in enumerate(zip_longest(spur.stdout, peer.stdout), 1):
+            if line != other and not is_stale_string(line or b"", other or b""):
+                spur.kill()
+                peer.kill()
+                check(False, f"line {count} is {line!r}, and babeltrace2's is {other!r}")
+    check(spur.returncode == peer.returncode == 0, f"printing {ours[-1]} failed")
+    return count
+
+
+def is_stale_string(line: bytes, other: bytes) -> bool:
+    """babeltrace2 2.0.4 may print an earlier event's text in place of an empty string."""
+    return re.fullmatch(b'= "[^"]*"'.join(map(re.escape, line.split(b'= ""'))), other) is not None
 
 
 def peak_private_megabytes(command: Command) -> float:

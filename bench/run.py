@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import (Command, Table, check, digest, medians, output_of, peak_private_megabytes,
-                     seconds)
+from measure import (Command, Table, check, medians, output_of, peak_private_megabytes,
+                     same_lines, seconds)
 from repeat_trace import repeat
 from tracers import Tracers
 
@@ -37,8 +37,7 @@ def compare(ours: Command, theirs: Command, scale: float) -> tuple[float, float]
 def decode_and_print(tracers: Tracers, table: Table, name: str, trace: Path) -> None:
     ours: Command = [tracers.spur, "print", trace]
     theirs: Command = ["babeltrace2", trace]
-    text, count = digest(theirs)
-    check(digest(ours) == (text, count), f"the text of {name} differs from babeltrace2's")
+    count = same_lines(ours, theirs)
     check(tracers.decoded(trace)["events"] == count, f"the events of {name} are not all decoded")
     table.ratio(f"Decode every field, one thread: {name}", compare(
         [tracers.program("decode_checksum"), trace], [*theirs, "-o", "dummy"], 1e9 / count),
@@ -60,7 +59,7 @@ def reading(tracers: Tracers, table: Table) -> None:
     begin = "--begin=" + tail[1:tail.index("]")]
     ours: Command = [tracers.spur, "print", begin, trace]
     theirs: Command = ["babeltrace2", begin, trace]
-    check(digest(ours) == digest(theirs), "the last events differ from babeltrace2's")
+    check(same_lines(ours, theirs) >= 50, "the last events are missing")
     table.ratio("The last 50 of 10 million events", compare(ours, theirs, 1e3), "ms", 100)
     shutil.rmtree(trace)
 
@@ -93,7 +92,7 @@ def write_classes(folder: Path, count: int) -> Path:
 def loading(tracers: Tracers, table: Table) -> None:
     few, many = (write_classes(tracers.scratch / f"classes-{n}", n) for n in (10_000, 100_000))
     ours: Command = [tracers.spur, "print", few]
-    check(digest(ours) == digest(["babeltrace2", few]), "the last class is read differently")
+    check(same_lines(ours, ["babeltrace2", few]) == 1, "the last class's event is missing")
     table.ratio("Load 10,000 event classes", compare(ours, ["babeltrace2", few], 1e3), "ms", 1)
     small, large = medians(lambda: seconds(ours), lambda: seconds([tracers.spur, "print", many]))
     table.ceiling("Load ten times as many: growth in time", large / small, "x", 12)
