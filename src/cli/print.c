@@ -5,9 +5,11 @@
 #include "export/records.h"
 
 #include "read/find.h"
+#include "read/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,12 +107,23 @@ static int write_output(struct spur_print_options *options, const struct spur_bu
     }
 }
 
+static bool is_part_of_a_trace(const struct spur_reader *reader, const char *path)
+{
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) && (strcmp(basename(resolved), "metadata") == 0 ||
+                                        (reader && spur_reader_uses_file(reader, path)));
+}
+
 static int write_where_asked(struct spur_print_options *options, const struct spur_buffer *metadata)
 {
     const char *path = options->output_path;
     if (!path)
         return write_output(options, metadata, STDOUT_FILENO);
     struct spur_error error;
+    if (is_part_of_a_trace(options->reading.reader, path)) {
+        spur_error_set(&error, "%s is part of a trace; give -w another file", path);
+        return spur_cli_fail(&error);
+    }
     int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     int status = descriptor < 0 ? SPUR_EXIT_DONE : write_output(options, metadata, descriptor);
     if ((descriptor >= 0 && close(descriptor) == 0) || status)

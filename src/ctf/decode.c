@@ -184,7 +184,7 @@ static uint64_t decode_elements(struct spur_decoder *decoder, const struct spur_
         uint64_t *slots = block->slots + i * step->field->stride, start = at;
         element.slots = slots;
         at = run(decoder, step->programs[0], slots, at);
-        if (at == start && ++decoder->empty_elements > SPUR_DECODE_MAX_EMPTY_ELEMENTS)
+        if (at == start && ++decoder->empty_elements > SPUR_DECODE_MAX_EMPTY_ELEMENTS + at)
             at = spur_decode_fail(decoder, SPUR_FAULT_EMPTY_ELEMENTS, step->field, block->count);
     }
     decoder->element = element.outer;
@@ -335,7 +335,7 @@ static uint64_t run(struct spur_decoder *decoder, const struct spur_step *step, 
 uint64_t spur_decode(struct spur_decoder *decoder, const struct spur_step *program,
                      enum spur_frame frame, uint64_t at)
 {
-    decoder->storage_used = decoder->empty_elements = 0;
+    decoder->storage_used = 0;
     return run(decoder, program, decoder->frames[frame], at);
 }
 

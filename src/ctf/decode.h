@@ -7,6 +7,7 @@
 /* Limits on one event, or on a packet's header and context. */
 #define SPUR_DECODE_MAX_BYTES (UINT64_C(256) << 20)
 #define SPUR_DECODE_MAX_STORAGE_BYTES (UINT64_C(32) << 20)
+/* In one packet, and one more for each of its bits, so that time follows the size of the input. */
 #define SPUR_DECODE_MAX_EMPTY_ELEMENTS 65536
 
 /* In place of an offset: see the decoder's `fault`. */
@@ -48,7 +49,8 @@ struct spur_decoder {
     uint64_t cycles;
     uint64_t *frames[SPUR_FRAME_COUNT];
     struct spur_arena *storage; /* for the frames of elements and for converted text */
-    uint32_t storage_used, empty_elements;
+    uint32_t storage_used;
+    uint64_t empty_elements;
     const struct spur_element_frame *element; /* the innermost that is being decoded */
     bool last_was_big_endian;
     struct spur_wide_text *wide_text;

@@ -96,6 +96,7 @@ enum spur_packet_verdict spur_packet_decode(const struct spur_plan *plan,
 {
     struct spur_roles *roles = decoder->roles;
     roles->seen = 0;
+    decoder->empty_elements = 0;
     uint64_t at = spur_decode(decoder, plan->header_program, SPUR_FRAME_PACKET, 0);
     if (!check_identity(plan, roles, problem))
         return SPUR_PACKET_BAD;

@@ -171,8 +171,13 @@ bool spur_packet_list_scan(struct spur_packet_list *list, const struct spur_pack
 {
     struct scan scan = {list, {source, error}, from};
     bool going = true;
-    while (going && scan.offset < until && scan.offset < source->size_bytes)
+    while (going && scan.offset < until && scan.offset < source->size_bytes) {
         going = add_next(&scan);
+        /* A size that reaches past `until` is wrong, and nothing after it will be seen to tell. */
+        uint64_t found;
+        if (going && scan.offset > until && has_room_for_a_packet(last_entry(&scan)))
+            going = search_padding(&scan, &found);
+    }
     spur_packet_probe_release(&scan.probe);
     return going;
 }

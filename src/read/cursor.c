@@ -133,7 +133,8 @@ void spur_cursor_seek(struct spur_cursor *cursor, int64_t time_ns)
     for (size_t i = 0; i < cursor->lane_count; i++) {
         spur_lane_start(&cursor->lanes[i], time_ns);
         spur_merge_set(&cursor->merge, i, INT64_MIN);
-        cursor->is_selective |= cursor->lanes[i].range.begin_ns != INT64_MIN;
+        cursor->is_selective |= cursor->lanes[i].range.begin_ns != INT64_MIN ||
+                                cursor->lanes[i].range.end_ns != INT64_MAX;
     }
 }
 

@@ -40,7 +40,7 @@ SPUR_INLINE uint64_t decode_usual(const struct spur_decoder *decoder, struct spu
 SPUR_INLINE bool is_wanted(const struct spur_cursor *cursor, const struct spur_lane *lane,
                            const struct spur_event *event)
 {
-    return event->time_ns >= lane->range.begin_ns &&
+    return event->time_ns >= lane->range.begin_ns && event->time_ns <= lane->range.end_ns &&
            (!cursor->selector.bindings || spur_selector_accepts(&cursor->selector, event));
 }
 

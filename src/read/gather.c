@@ -185,6 +185,36 @@ static bool add_file(void *context, const char *name)
     return added;
 }
 
+static size_t length_before_number(const char *path)
+{
+    size_t length = strlen(path);
+    while (length && path[length - 1] >= '0' && path[length - 1] <= '9')
+        length--;
+    return length;
+}
+
+/* A file of no packet that is named like a stream, but for its number, was one. */
+static bool find_ruined_streams(struct gathering *gathering)
+{
+    const struct spur_trace *trace = gathering->trace;
+    struct spur_reader *reader = gathering->reader;
+    struct spur_map stems = {0};
+    bool going = true;
+    for (size_t i = 0;
+         going && reader->finding_count > gathering->first_finding && i < trace->file_count; i++)
+        going = spur_map_put(&stems, trace->files[i].path,
+                             length_before_number(trace->files[i].path), trace);
+    for (size_t i = gathering->first_finding; going && i < reader->finding_count; i++) {
+        struct spur_report *report = &reader->findings[i];
+        if (report->kind == SPUR_REPORT_NOTICE &&
+            spur_map_get(&stems, report->path, length_before_number(report->path)))
+            going = spur_report_damage(report, &reader->arena, report->path, 0,
+                                       "the file is named like a stream, but holds no packet");
+    }
+    spur_map_release(&stems);
+    return going || spur_error_no_memory(gathering->error);
+}
+
 /* Starts afresh each time. If it finds streams, it adds the notice, which may be NULL. */
 static bool gather(struct gathering *gathering, const char *notice)
 {
@@ -196,7 +226,8 @@ static bool gather(struct gathering *gathering, const char *notice)
         if (!spur_each_name(gathering->folder, add_file, gathering, gathering->error))
             return false;
     }
-    return !notice || !gathering->streams.entries || add_notice(gathering, trace->path, notice);
+    return find_ruined_streams(gathering) &&
+           (!notice || !gathering->streams.entries || add_notice(gathering, trace->path, notice));
 }
 
 /*

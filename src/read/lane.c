@@ -59,7 +59,19 @@ static size_t first_packet_reaching(const struct spur_lane *lane, int64_t time_n
         else
             high = middle;
     }
-    return low;
+    /* For a time between two packets, look into the earlier one, whose end may be wrong. */
+    bool is_between = low == lane->end_packet ||
+                      spur_stream_packet_range(stream, &stream->packets[low]).begin_ns >= time_ns;
+    return low > lane->first_packet && is_between &&
+                   !spur_packet_entry_is_gap(&stream->packets[low - 1])
+               ? low - 1
+               : low;
+}
+
+/* One wrong timestamp must not end a range early, so where packets have times, they decide. */
+static bool ends_by_event(const struct spur_lane *lane)
+{
+    return !(lane->stream->origin.roles & SPUR_ROLE_TIMESTAMP);
 }
 
 void spur_lane_start(struct spur_lane *lane, int64_t time_ns)
@@ -69,7 +81,9 @@ void spur_lane_start(struct spur_lane *lane, int64_t time_ns)
     lane->range = lane->bounds;
     if (time_ns > lane->range.begin_ns)
         lane->range.begin_ns = time_ns;
-    lane->too_late_ns = lane->range.end_ns < SPUR_TIME_MAX ? lane->range.end_ns + 1 : SPUR_TIME_MAX;
+    lane->too_late_ns = lane->range.end_ns < SPUR_TIME_MAX && ends_by_event(lane)
+                            ? lane->range.end_ns + 1
+                            : SPUR_TIME_MAX;
     if (lane->stream->keeps_file_order)
         lane->too_late_ns = INT64_MIN;
     size_t first = first_packet_reaching(lane, lane->range.begin_ns), before = first;
@@ -239,6 +253,20 @@ static void distrust_list(struct spur_lane *lane, bool is_sound)
     }
 }
 
+static bool matches_entry(const struct spur_lane *lane)
+{
+    const struct spur_packet_info *info = &lane->info;
+    const struct spur_packet_entry *entry = &lane->entry;
+    const unsigned both_times = SPUR_ROLE_TIMESTAMP | SPUR_ROLE_END_TIMESTAMP;
+    bool has_indexed_times =
+        lane->stream->trace->files[lane->file].index_state == SPUR_INDEX_USED &&
+        !lane->after_detour && (info->roles & both_times) == both_times &&
+        !lane->stream->has_corrected_times;
+    return spur_packet_entry_agrees(entry, info) &&
+           (!has_indexed_times ||
+            (entry->begin_cycles == info->begin_cycles && entry->end_cycles == info->end_cycles));
+}
+
 static void open_packet(struct spur_lane *lane)
 {
     if (lane->entry.file != lane->file)
@@ -257,8 +285,7 @@ static void open_packet(struct spur_lane *lane)
     bool is_sound = verdict == SPUR_PACKET_SOUND;
     if (is_sound && lane->info.stream == lane->plan &&
         lane->info.first_event_bits <= lane->entry.content_bits &&
-        (lane->entry.damage || has_shrunk_below(lane, UINT64_MAX) ||
-         spur_packet_entry_agrees(&lane->entry, &lane->info)))
+        (lane->entry.damage || has_shrunk_below(lane, UINT64_MAX) || matches_entry(lane)))
         enter_packet(lane);
     else if (verdict != SPUR_PACKET_FAILED)
         distrust_list(lane, is_sound);
@@ -291,11 +318,23 @@ static void go_to_next_packet(struct spur_lane *lane)
     open_packet(lane);
 }
 
+/* Either the event's time or the packet's is wrong, and a seek goes by the packet's. */
+static bool ends_before_its_events(const struct spur_lane *lane)
+{
+    return lane->info.roles & SPUR_ROLE_END_TIMESTAMP && !lane->stream->has_corrected_times &&
+           !lane->stepped_back && lane->at > lane->info.first_event_bits &&
+           lane->info.end_cycles != UINT64_MAX &&
+           lane->time_ns > spur_clock_ns(&lane->plan->clock, lane->info.end_cycles);
+}
+
 static void leave_packet(struct spur_lane *lane)
 {
     const struct spur_packet_info *info = &lane->info;
     if (lane->entry.damage)
         spur_lane_report_damage(lane, lane->entry.offset_bytes, lane->entry.damage);
+    else if (lane->at >= lane->content_bits && ends_before_its_events(lane))
+        spur_lane_report_damage(lane, lane->entry.offset_bytes,
+                                "the packet's last event is later than its end");
     lane->past = (struct spur_lane_past){true, !lane->entry.damage, info->end_cycles,
                                          info->discarded, info->sequence_number};
     drop_packet(lane);
@@ -420,7 +459,7 @@ static int64_t go_on(struct spur_lane *lane, size_t report_count)
         else
             break;
     }
-    if (lane->state == SPUR_LANE_EVENT && lane->time_ns > lane->range.end_ns)
+    if (lane->state == SPUR_LANE_EVENT && lane->time_ns > lane->range.end_ns && ends_by_event(lane))
         finish(lane);
     return merge_key(lane);
 }

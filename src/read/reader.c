@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <uuid/uuid.h>
 
 struct opening {
@@ -50,13 +51,50 @@ static struct spur_buffer identity_of(const struct spur_trace_class *trace_class
     return key;
 }
 
+/* Having a text comes before having none. */
+static int compare_texts(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : !a - !b;
+}
+
+/* A clock with an identity may be sampled again, which moves its offset. */
+static bool clocks_agree(const struct spur_clock_class *a, const struct spur_clock_class *b)
+{
+    return !a || !b || (a->identity.uid && !compare_texts(a->identity.uid, b->identity.uid)) ||
+           (a->offset_seconds == b->offset_seconds && a->offset_cycles == b->offset_cycles &&
+            a->frequency == b->frequency);
+}
+
+/* Some producers put one UUID in every trace, so it alone does not make two folders one. */
+static bool could_be_one_trace(const struct spur_trace_class *a, const struct spur_trace_class *b)
+{
+    for (size_t i = 0; i < a->stream_class_count; i++) {
+        const struct spur_stream_class *stream = a->stream_classes[i];
+        const struct spur_stream_class *other = spur_trace_class_find_stream(b, stream->id);
+        if (other && !clocks_agree(stream->clock, other->clock))
+            return false;
+        for (size_t k = 0; other && k < stream->event_class_count; k++) {
+            const struct spur_event_class *event = stream->event_classes[k];
+            const struct spur_event_class *twin = spur_stream_class_find_event(other, event->id);
+            if (twin && compare_texts(event->identity.name, twin->identity.name))
+                return false;
+        }
+    }
+    return true;
+}
+
 static struct spur_trace *trace_for(struct opening *opening,
                                     const struct spur_trace_class *trace_class)
 {
     struct spur_reader *reader = opening->reader;
     struct spur_buffer key = identity_of(trace_class);
-    struct spur_trace *trace =
-        key.size ? spur_map_get(&opening->traces_by_identity, key.bytes, key.size) : NULL;
+    struct spur_trace *trace = NULL;
+    while (key.size && !key.failed &&
+           (trace = spur_map_get(&opening->traces_by_identity, key.bytes, key.size)) &&
+           !could_be_one_trace(trace_class, trace->trace_class)) {
+        spur_buffer_append(&key, "", 1);
+        trace = NULL;
+    }
     if (!trace && !key.failed &&
         SPUR_ARRAY_RESERVE(reader->traces, reader->trace_capacity, reader->trace_count + 1)) {
         trace = SPUR_ARENA_NEW(&reader->arena, struct spur_trace, 1);
@@ -156,12 +194,6 @@ static bool list_types(struct spur_reader *reader, struct spur_error *error)
             }
     }
     return true;
-}
-
-/* Having a text comes before having none. */
-static int compare_texts(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) : !a - !b;
 }
 
 static int compare_streams(const void *left, const void *right)
@@ -264,6 +296,26 @@ void spur_reader_close(struct spur_reader *reader)
     free(reader->findings);
     spur_arena_release(&reader->arena);
     free(reader);
+}
+
+static bool is_same_file(const char *path, const struct stat *file)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
+bool spur_reader_uses_file(const struct spur_reader *reader, const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return false;
+    for (size_t i = 0; i < reader->trace_count; i++)
+        for (size_t k = 0; k < reader->traces[i]->file_count; k++)
+            if (is_same_file(reader->traces[i]->files[k].path, &file) ||
+                is_same_file(reader->traces[i]->files[k].index_path, &file))
+                return true;
+    return false;
 }
 
 bool spur_report_damage(struct spur_report *report, struct spur_arena *arena, const char *path,

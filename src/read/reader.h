@@ -43,8 +43,9 @@ struct spur_stream {
     uint64_t discarded_events, lost_packets; /* the sums of what cursors report as lost */
 
     bool spans_files;
-    bool ends_rise;        /* so a binary search works */
-    bool keeps_file_order; /* it shares its file with a stream that has no time */
+    bool has_corrected_times; /* so they differ from those in its packets */
+    bool ends_rise;           /* so a binary search works */
+    bool keeps_file_order;    /* it shares its file with a stream that has no time */
 };
 
 struct spur_reader {
@@ -64,6 +65,9 @@ struct spur_reader {
 /* A packet's times in nanoseconds. They mean nothing unless the stream's packets give them. */
 struct spur_time_range spur_stream_packet_range(const struct spur_stream *stream,
                                                 const struct spur_packet_entry *packet);
+
+/* Whether the file at `path` is one of the streams or indexes that the reader reads. */
+bool spur_reader_uses_file(const struct spur_reader *reader, const char *path);
 
 /* Fills in a report of damage, whose message is kept in the arena. False when out of memory. */
 bool spur_report_damage(struct spur_report *report, struct spur_arena *arena, const char *path,

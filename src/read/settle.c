@@ -2,9 +2,12 @@
 #include "read/opening.h"
 
 #include "base/buffer.h"
+#include "base/read_at.h"
 #include "read/cursor.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* What some versions of producers got wrong about their packets' times. */
 struct quirks {
@@ -73,6 +76,30 @@ static int compare_packets(const void *left, const void *right)
     return 0;
 }
 
+/* The last bytes of a packet's first `size`. Zeros when they cannot be read. */
+static uint64_t sample_at(const struct spur_stream *stream, const struct spur_packet_entry *packet,
+                          uint64_t size)
+{
+    uint64_t sample = 0;
+    size_t sample_size = size < sizeof sample ? size : sizeof sample, size_read;
+    int descriptor =
+        open(stream->trace->files[packet->file].path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor >= 0) {
+        spur_read_at(descriptor, &sample, sample_size, packet->offset_bytes + size - sample_size,
+                     &size_read);
+        close(descriptor);
+    }
+    return sample;
+}
+
+/* Two runs of a producer with a fixed UUID, and a clock that starts at 0, have equal headers. */
+static bool look_alike(const struct spur_stream *stream, const struct spur_packet_entry *a,
+                       const struct spur_packet_entry *b)
+{
+    uint64_t size = (a->content_bits < b->content_bits ? a->content_bits : b->content_bits) / 8;
+    return sample_at(stream, a, size) == sample_at(stream, b, size);
+}
+
 /* A numbered packet may have been saved twice at different stages of filling. */
 static bool are_copies(const struct spur_stream *stream, const struct spur_packet_entry *a,
                        const struct spur_packet_entry *b)
@@ -80,8 +107,9 @@ static bool are_copies(const struct spur_stream *stream, const struct spur_packe
     if (a->file == b->file || a->begin_cycles != b->begin_cycles)
         return false;
     if (stream->origin.roles & SPUR_ROLE_SEQUENCE_NUMBER)
-        return a->sequence_number == b->sequence_number;
-    return a->end_cycles == b->end_cycles && a->content_bits == b->content_bits;
+        return a->sequence_number == b->sequence_number && look_alike(stream, a, b);
+    return a->end_cycles == b->end_cycles && a->content_bits == b->content_bits &&
+           look_alike(stream, a, b);
 }
 
 static void join_files(struct spur_stream *stream)
@@ -93,12 +121,22 @@ static void join_files(struct spur_stream *stream)
     qsort(packets, stream->packet_count, sizeof *packets, compare_packets);
     size_t count = 0;
     for (size_t i = 0; i < stream->packet_count; i++) {
-        if (spur_packet_entry_is_gap(&packets[i]))
-            packets[count++] = packets[i];
-        else if (!kept || !are_copies(stream, kept, &packets[i]))
-            *(kept = &packets[count++]) = packets[i];
-        else if (packets[i].content_bits > kept->content_bits)
-            *kept = packets[i];
+        struct spur_packet_entry entry = packets[i];
+        if (spur_packet_entry_is_gap(&entry)) {
+            packets[count++] = entry;
+        } else if (!kept || !are_copies(stream, kept, &entry)) {
+            *(kept = &packets[count++]) = entry;
+        } else {
+            if (entry.content_bits > kept->content_bits) {
+                struct spur_packet_entry lesser = *kept;
+                *kept = entry;
+                entry = lesser;
+            }
+            /* A file that is cut off here has lost its later packets too, so say so. */
+            entry.content_bits = 0;
+            if (entry.damage)
+                packets[count++] = entry;
+        }
     }
     stream->packet_count = count;
 }
@@ -191,6 +229,7 @@ bool spur_settle_packets(const struct spur_reader *reader, struct spur_stream *s
     stream->path = stream->trace->files[stream->packets->file].path;
     if (stream->origin.roles & SPUR_ROLE_TIMESTAMP) {
         struct quirks quirks = quirks_of(stream->trace);
+        stream->has_corrected_times = quirks.begins_too_late || quirks.ends_too_soon;
         if ((quirks.begins_too_late && !correct_beginnings(reader, stream, error)) ||
             !correct_ends(reader, stream, quirks.ends_too_soon, error))
             return false;

@@ -8,7 +8,7 @@ import pytest
 
 from support import packets as p
 from support.packets import patched, read_ticks, tick, ticking, times, write
-from support.tools import SPUR, spur
+from support.tools import BUILD, SPUR, run, spur
 
 SIZE = p.HEADER_BYTES + 3 * p.TICK_BYTES
 CONTENT_SIZE_AT, PACKET_SIZE_AT = 48, 56
@@ -185,3 +185,11 @@ def test_rubbish_over_one_packet_costs_no_other(tmp_path, seed):
     others = [f"[{time:020}] box app:tick: {{ cpu_id = 0 }}, {{ n = {time} }}"
               for time in times(*(i for i in range(8) if i != bad))]
     assert [line for line in result.stdout.splitlines() if line in others] == others
+
+
+@pytest.mark.parametrize("parts", [1, 2, 3, 7])
+def test_parts_find_the_packets_that_a_wrong_size_hides(tmp_path, parts):
+    whole = ticking(10, padding=18)
+    data = [*whole[:3], patched(whole[3], PACKET_SIZE_AT, "<Q", 8 * 128 * 3 + 64), *whole[4:]]
+    write(tmp_path, {"s": data}, {"s": p.index(whole)})
+    assert run(BUILD / "tests" / "read" / "count_parts", tmp_path, parts).stdout == "30\n"

@@ -53,7 +53,9 @@ def test_overlapping_snapshots_give_each_event_once(tmp_path):
 def test_a_whole_copy_stands_in_for_one_that_is_cut_off(tmp_path):
     write(tmp_path / "1", {"s": b"".join(ticking(2))[:-15]})
     write(tmp_path / "2", {"s": ticking(2, first=1)})
-    assert read_ticks(tmp_path) == (times(0, 1, 2), [])
+    # The cut is reported all the same, since later packets may have gone with it.
+    assert read_ticks(tmp_path, status=3) == (times(0, 1, 2), [
+        "spur: 1/s: offset 110: the packet claims 110 bytes, but the file ends after 95"])
 
 
 def test_one_file_with_the_packets_of_two_streams(tmp_path):
