@@ -30,7 +30,8 @@ static void retire(struct spur_processes *processes, size_t index)
     spur_pool_destroy(&process->pool);
     free(process->lanes);
     free(process);
-    processes->items[index] = processes->items[--processes->count];
+    memmove(processes->items + index, processes->items + index + 1,
+            (--processes->count - index) * sizeof *processes->items);
 }
 
 /* Keeps no descriptor per process. A reused id only makes the end seen later. */
@@ -54,9 +55,13 @@ static bool has_ended(const struct spur_process *process)
 void spur_processes_retire(struct spur_processes *processes, bool all)
 {
 
-    for (size_t i = processes->count; i-- > 0;)
+    /* Oldest first, so that processes which ran one after another share a stream. */
+    for (size_t i = 0; i < processes->count;) {
         if (all || processes->items[i]->pool.is_corrupt || has_ended(processes->items[i]))
             retire(processes, i);
+        else
+            i++;
+    }
 }
 
 bool spur_processes_add(struct spur_processes *processes, pid_t pid,

@@ -17,8 +17,12 @@ enum {
     INDEX_BATCH_BYTES = 4096
 };
 
-/* Well under the 1,024 descriptors that other readers have, with the shared streams on top. */
-static const size_t stream_limits[SPUR_CHANNEL_COUNT] = {256, 16};
+/* Well under the 1,024 descriptors that other readers have, and under our own limit. */
+static size_t stream_limit(enum spur_channel channel)
+{
+    size_t wanted = channel == SPUR_CHANNEL_STATE ? 16 : 256, affordable = getdtablesize() / 4;
+    return wanted < affordable ? wanted : affordable;
+}
 
 struct file_name {
     char text[64];
@@ -153,7 +157,7 @@ enum spur_placement spur_streams_place(struct spur_streams *streams, const struc
         if (stream->end_ns < piece->begin_ns && (!best || stream->end_ns > best->end_ns))
             best = stream;
     }
-    if (!best && !is_shared && candidates >= stream_limits[piece->channel])
+    if (!best && !is_shared && candidates >= stream_limit(piece->channel))
         return SPUR_CROWDED;
     if (!best && !(best = add_stream(streams, piece->channel, is_shared, error)))
         return SPUR_NOT_WRITTEN;

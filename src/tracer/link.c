@@ -61,8 +61,7 @@ static struct iovec text_part(const char *text)
     return (struct iovec){(void *)text, strlen(text)};
 }
 
-/* Only before the recorder can be told: later on, descriptor 2 may be one of the program's files.
- */
+/* Only if the recorder cannot be told: by later on, descriptor 2 may be the program's own file. */
 static void say_off(const char *reason)
 {
     const struct iovec line[] = {text_part("spur: tracing is off in "),

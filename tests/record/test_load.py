@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import signal
 import struct
 import time
@@ -147,6 +148,14 @@ def test_shared_streams_keep_each_event_with_its_thread(tmp_path):
     record(tmp_path, "load", "live", 600, 3, 1)
     pairs = set(re.findall(r"vtid = (\d+).*source = (\d+)", babeltrace(tmp_path).stdout))
     assert len(pairs) == len({tid for tid, _ in pairs}) == len({s for _, s in pairs}) == 600
+
+
+def test_a_low_limit_on_descriptors_means_fewer_streams(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+
+    record(tmp_path, "load", "live", 300, 3, 3, preexec_fn=limit)
+    assert tally(tmp_path) == (0, {source: whole(9) for source in range(300)})
 
 
 def test_events_larger_than_a_chunk(tmp_path):
