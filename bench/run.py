@@ -19,14 +19,16 @@ REAL_TRACES = {"ROS 2": "tc-ros2", "kernel": "tc-bug446190"}
 
 def emitting(tracers: Tracers, table: Table) -> None:
     trace = tracers.scratch / "emitted"
-    for work, workload, count, target in [
-        ("Emit small", "small", EVENTS, 5),
-        ("Emit mixed", "mixed", EVENTS, None),
-        # The same work on both sides, so the target leaves room for the noise between runs.
-        ("Tracepoint that is off", "off", 100 * EVENTS, 0.95),
-    ]:
-        table.ratio(work, medians(lambda: tracers.with_spur(trace, workload, count),
-                                  lambda: tracers.with_lttng(trace, workload, count)), "ns", target)
+    for workload, target in (("small", 5), ("mixed", None)):
+        table.ratio(f"Emit {workload}", medians(
+            lambda: tracers.with_spur(trace, workload, EVENTS),
+            lambda: tracers.with_lttng(trace, workload, EVENTS)), "ns", target)
+
+    # Both are one load and one branch. Noise only adds, and is larger than any real difference.
+    pairs = [(tracers.with_spur(trace, "off", 30 * EVENTS),
+              tracers.with_lttng(trace, "off", 30 * EVENTS)) for _ in range(15)]
+    table.ratio("Tracepoint that is off", (min(a for a, _ in pairs), min(b for _, b in pairs)),
+                "ns", 0.95)
     shutil.rmtree(trace)
 
 
