@@ -14,6 +14,8 @@ enum {
     LANE_COUNT = 65536,
 };
 
+static_assert(SPUR_MOST_MEMORY / LARGEST_CHUNK <= SPUR_MAX_CHUNKS, "a free stack can count them");
+
 struct spur_budget spur_budget_plan(uint64_t memory_bytes, enum spur_on_full on_full)
 {
     struct spur_budget budget = {.crowd_bytes = memory_bytes / 16,

@@ -54,7 +54,6 @@ static bool has_ended(const struct spur_process *process)
 
 void spur_processes_retire(struct spur_processes *processes, bool all)
 {
-
     /* Oldest first, so that processes which ran one after another share a stream. */
     for (size_t i = 0; i < processes->count;) {
         if (all || processes->items[i]->pool.is_corrupt || has_ended(processes->items[i]))
