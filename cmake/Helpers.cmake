@@ -1,10 +1,14 @@
-# spur_room(NAME SOURCES file... [USES target...]): one folder of src/ as the library spur_NAME.
+# spur_room(NAME [IN_LIBSPUR] SOURCES file... [USES target...]): one folder of src/ as the library
+# spur_NAME.
 function(spur_room name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  cmake_parse_arguments(ARG "IN_LIBSPUR" "" "SOURCES;USES" ${ARGN})
   add_library(spur_${name} STATIC ${ARG_SOURCES})
   target_link_libraries(spur_${name} PUBLIC ${ARG_USES})
   set_target_properties(spur_${name} PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  if(ARG_IN_LIBSPUR)
+    set_property(GLOBAL APPEND PROPERTY SPUR_LIBSPUR_OBJECTS $<TARGET_OBJECTS:spur_${name}>)
+  endif()
 endfunction()
 
 # spur_program(NAME SOURCES file... [USES target...]): a program that is not installed.

@@ -1,6 +1,6 @@
 find_library(UNISTRING unistring REQUIRED)
 
-spur_room(base SOURCES
+spur_room(base IN_LIBSPUR SOURCES
   arena.c
   buffer.c
   digits.c

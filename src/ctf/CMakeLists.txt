@@ -1,6 +1,4 @@
-pkg_check_modules(UUID REQUIRED IMPORTED_TARGET GLOBAL uuid)
-
-spur_room(ctf SOURCES
+spur_room(ctf IN_LIBSPUR SOURCES
   clock.c
   compile.c
   compile_source.c

@@ -1,1 +1,1 @@
-spur_room(filter SOURCES evaluate.c parse.c pattern.c USES spur_base)
+spur_room(filter IN_LIBSPUR SOURCES evaluate.c parse.c pattern.c USES spur_base)

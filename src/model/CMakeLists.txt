@@ -1,4 +1,4 @@
-spur_room(model SOURCES
+spur_room(model IN_LIBSPUR SOURCES
   field_class.c
   trace_class.c
   visitor.c

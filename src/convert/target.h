@@ -1,0 +1,47 @@
+/* A format that `convert` writes. The job hands it a reader's events in time order, in pieces. */
+#pragma once
+
+#include "analysis/span_rule.h"
+
+#include <spur/read.h>
+
+struct spur_target_options {
+    const struct spur_reader *reader;
+    struct spur_span_rules span_rules;
+    bool carries;         /* names, state and open spans go into each piece */
+    uint64_t piece_bytes; /* what a piece should not exceed; 0 when there is no limit */
+};
+
+/* Something that the format could not hold as it was. */
+struct spur_shortfall {
+    const char *what; /* follows the count: "names were cut to 32,000 bytes" */
+    uint64_t count;
+};
+
+/* Each function that returns false has set the error, and then only `destroy` is called. */
+struct spur_target {
+    void *state;
+
+    /* Events that go into no piece, since they come before the first, but may have to be carried.
+     */
+    bool (*pass)(void *state, const struct spur_event *const *events, size_t count,
+                 struct spur_error *error);
+
+    /* Creates a file or folder that does not exist yet. No event of it is before `begin_ns`. */
+    bool (*open_piece)(void *state, const char *path, int64_t begin_ns, struct spur_error *error);
+
+    /* Takes fewer than `count` events only when the piece is full, and then has at least one. */
+    bool (*write)(void *state, const struct spur_event *const *events, size_t count, size_t *taken,
+                  struct spur_error *error);
+
+    /* A loss or damage, in its place among the events of an open piece. */
+    bool (*report)(void *state, const struct spur_report *report, struct spur_error *error);
+
+    /* No event of the piece was after `end_ns`. */
+    bool (*close_piece)(void *state, int64_t end_ns, bool is_last, struct spur_error *error);
+
+    /* The list lasts as long as the target. Entries may have a count of 0. */
+    size_t (*shortfalls)(void *state, const struct spur_shortfall **list);
+
+    void (*destroy)(void *state);
+};

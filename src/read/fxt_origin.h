@@ -1,0 +1,23 @@
+/*
+ * The way back from an event to the FXT record that it was made from. It goes by what the event's
+ * class says, so it also works after the trace was converted to CTF.
+ */
+#pragma once
+
+#include "base/arena.h"
+
+#include <spur/fxt.h>
+
+struct spur_fxt_origin;
+
+/* Sets `*origin` to NULL for a type of any other descent. False when out of memory. */
+bool spur_fxt_origin_of(const struct spur_event_type *type, struct spur_arena *arena,
+                        const struct spur_fxt_origin **origin);
+
+/* What all events of the type were. */
+enum spur_fxt_kind spur_fxt_origin_kind(const struct spur_fxt_origin *origin);
+
+/* Ticks are the event's nanoseconds, as two's complement. The record borrows from the event. */
+void spur_fxt_origin_restore(const struct spur_fxt_origin *origin, const struct spur_event *event,
+                             struct spur_fxt_record *record,
+                             struct spur_fxt_argument arguments[SPUR_FXT_MAX_ARGUMENTS]);
