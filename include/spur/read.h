@@ -49,6 +49,9 @@ struct spur_reader_options {
     uint64_t size;
     uint64_t flags;          /* enum spur_reader_flag */
     int64_t clock_offset_ns; /* added to every time */
+
+    /* NULL, or one more offset for each path. A trace that several lead to has the first's. */
+    const int64_t *path_offsets_ns;
 };
 
 /*

@@ -14,6 +14,7 @@ struct search {
     struct spur_map *seen;
     struct spur_arena *arena;
     struct spur_error *error;
+    size_t path_index;
     struct spur_map entered;
     struct spur_buffer path;
     size_t root_size;
@@ -89,7 +90,8 @@ static bool add_folder(struct search *search)
         return spur_error_no_memory(search->error);
     found->items[found->count++] = (struct spur_found_folder){
         search->path.size ? path : "/", metadata,
-        search->path.size > search->root_size ? path + search->root_size + 1 : NULL};
+        search->path.size > search->root_size ? path + search->root_size + 1 : NULL,
+        search->path_index};
     return true;
 }
 
@@ -152,17 +154,16 @@ static bool set_root(struct search *search, const char *path, struct stat *statu
     return true;
 }
 
-static bool search_path(struct spur_found_folders *found, struct spur_map *seen, const char *path,
-                        struct spur_arena *arena, struct spur_error *error)
+static bool search_path(struct search search, const char *path)
 {
-    struct search search = {found, seen, arena, error};
     struct stat status;
     bool searched = set_root(&search, path, &status) && search_folder(&search, &status);
     spur_buffer_release(&search.path);
     spur_map_release(&search.entered);
     return searched &&
            (search.folder_count ||
-            spur_error_set(error, "no trace in %s: no folder there has a metadata file", path));
+            spur_error_set(search.error, "no trace in %s: no folder there has a metadata file",
+                           path));
 }
 
 bool spur_find_folders(struct spur_found_folders *found, const char *const *paths,
@@ -171,7 +172,7 @@ bool spur_find_folders(struct spur_found_folders *found, const char *const *path
     struct spur_map seen = {0};
     bool going = path_count || spur_error_set(error, "no trace was named");
     for (size_t i = 0; going && i < path_count; i++)
-        going = search_path(found, &seen, paths[i], arena, error);
+        going = search_path((struct search){found, &seen, arena, error, i}, paths[i]);
     spur_map_release(&seen);
     return going;
 }

@@ -10,6 +10,7 @@ struct spur_found_folder {
     const char *path;     /* absolute */
     const char *metadata; /* that file's path */
     const char *relative; /* to the path given; NULL when it is that path */
+    size_t path_index;    /* of the path given */
 };
 
 struct spur_found_folders {

@@ -84,14 +84,15 @@ static bool could_be_one_trace(const struct spur_trace_class *a, const struct sp
 }
 
 static struct spur_trace *trace_for(struct opening *opening,
-                                    const struct spur_trace_class *trace_class)
+                                    const struct spur_trace_class *trace_class, int64_t offset_ns)
 {
     struct spur_reader *reader = opening->reader;
     struct spur_buffer key = identity_of(trace_class);
     struct spur_trace *trace = NULL;
     while (key.size && !key.failed &&
            (trace = spur_map_get(&opening->traces_by_identity, key.bytes, key.size)) &&
-           !could_be_one_trace(trace_class, trace->trace_class)) {
+           (trace->clock_offset_ns != offset_ns ||
+            !could_be_one_trace(trace_class, trace->trace_class))) {
         spur_buffer_append(&key, "", 1);
         trace = NULL;
     }
@@ -108,17 +109,32 @@ static struct spur_trace *trace_for(struct opening *opening,
     return trace;
 }
 
+static bool find_offset(const struct opening *opening, const struct spur_found_folder *folder,
+                        int64_t *offset_ns)
+{
+    const struct spur_reader_options *options = &opening->options;
+    int64_t own_ns = options->path_offsets_ns ? options->path_offsets_ns[folder->path_index] : 0;
+    return !__builtin_add_overflow(options->clock_offset_ns, own_ns, offset_ns) ||
+           spur_error_set(opening->error, "%s: the clock offset is out of range", folder->path);
+}
+
 static bool add_folder(struct opening *opening, const struct spur_found_folder *folder)
 {
+    int64_t offset_ns;
+    if (!find_offset(opening, folder, &offset_ns))
+        return false;
     struct spur_trace_class *trace_class = spur_metadata_load(folder->metadata, opening->error);
     if (!trace_class)
         return false;
-    struct spur_trace *trace = trace_for(opening, trace_class);
+    struct spur_trace *trace = trace_for(opening, trace_class, offset_ns);
     if (!trace ||
         !SPUR_ARRAY_RESERVE(trace->folders, trace->folder_capacity, trace->folder_count + 1)) {
         spur_trace_class_destroy(trace_class);
         return spur_error_no_memory(opening->error);
     }
+    if (!trace->folder_count)
+        trace->path_index = folder->path_index;
+    trace->clock_offset_ns = offset_ns;
     trace->folders[trace->folder_count++] = folder->path;
     trace->name = trace->folder_count == 1 ? folder->relative : NULL;
 
@@ -168,8 +184,7 @@ static bool prepare_trace(struct opening *opening, struct spur_trace *trace)
 {
     if (!name_trace(trace, &opening->reader->arena))
         return spur_error_no_memory(opening->error);
-    trace->plan =
-        spur_plan_compile(trace->trace_class, opening->options.clock_offset_ns, opening->error);
+    trace->plan = spur_plan_compile(trace->trace_class, trace->clock_offset_ns, opening->error);
     if (!trace->plan)
         return spur_error_prefix(opening->error, "%s/metadata", trace->path);
     for (size_t i = 0; i < trace->plan->stream_count; i++)

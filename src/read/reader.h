@@ -12,9 +12,17 @@ struct spur_data_file {
     enum spur_index_state index_state;
 };
 
-/* One folder with metadata, or several that have the same identity. */
+enum spur_trace_format {
+    SPUR_TRACE_CTF,
+    SPUR_TRACE_FXT, /* its classes and packets are made up, and are in no file */
+};
+
+/* One folder with metadata, several that have the same identity and offset, or one FXT file. */
 struct spur_trace {
     size_t index;
+    enum spur_trace_format format;
+    size_t path_index;       /* the first of the reader's paths that led to it */
+    int64_t clock_offset_ns; /* the reader's and its path's together */
     const char *name, *path;
     const char *name_space, *uid; /* either may be NULL */
     struct spur_trace_class *trace_class;

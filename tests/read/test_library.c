@@ -122,6 +122,22 @@ static const struct spur_field *field_of(size_t type, const char *path)
     return spur_event_type_find(spur_reader_type(reader, type), path);
 }
 
+static void each_path_has_its_own_offset(void **state)
+{
+    (void)state;
+    int64_t offsets_ns[] = {20, 300};
+    struct spur_reader_options options = {sizeof options, 0, 1, offsets_ns};
+    struct spur_reader *moved =
+        spur_reader_open((const char *[]){folder, folder}, 2, &options, &error);
+    struct spur_time_range range;
+    assert_true(moved && spur_reader_time_range(moved, &range));
+    assert_int_equal(range.begin_ns, 21);
+    spur_reader_close(moved);
+    offsets_ns[0] = INT64_MAX;
+    assert_null(spur_reader_open((const char *[]){folder}, 1, &options, &error));
+    assert_non_null(strstr(error.message, "out of range"));
+}
+
 static void assert_text(struct spur_value value, const char *expected)
 {
     struct spur_bytes text = spur_value_bytes(value);
@@ -378,6 +394,7 @@ static void files_that_change_after_opening_are_damage(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_path_has_its_own_offset),
         cmocka_unit_test(traces_and_streams_describe_themselves),
         cmocka_unit_test(types_and_fields_describe_themselves),
         cmocka_unit_test(values_come_by_handle),
