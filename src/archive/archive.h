@@ -1,0 +1,130 @@
+/*
+ * All that one recording keeps: its traces, whether on disk or as a ring of recent history. It
+ * knows nothing of programs or pools. One thread drives it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "model/trace_class.h"
+#include "wire/contexts.h"
+
+#include <sys/types.h>
+
+struct spur_archive;
+struct spur_store; /* one trace of an archive */
+struct spur_piece;
+
+/* Whose files they are. The archive creates and removes them with these ids alone. */
+struct spur_owner {
+    uid_t uid;
+    gid_t gid;
+    const gid_t *groups;
+    size_t group_count;
+};
+
+/* Something that the user should hear, in one line with no line end. */
+struct spur_voice {
+    void (*say)(void *context, const char *line);
+    void *context;
+};
+
+/* Everything in it is copied. */
+struct spur_archive_options {
+    const char *name;
+    const char *output;   /* NULL: nothing is written but snapshots */
+    const char *shm_path; /* NULL, or where rings and metadata are kept for `spur recover` */
+    const struct spur_owner *owner; /* NULL: this process */
+    int ctf_version;
+    bool is_flat; /* one trace, in `output` itself; otherwise folders are laid out as LTTng's */
+    struct spur_voice voice;
+};
+
+struct spur_archive_channel {
+    const char *name; /* of its stream files */
+    struct spur_contexts contexts;
+    uint64_t history_bytes;          /* per trace; if not 0, pieces wait in a ring of this size */
+    uint64_t file_bytes, file_count; /* limits per stream; 0 is none */
+};
+
+/* Which trace a process writes to. */
+struct spur_trace_key {
+    uid_t uid;
+    pid_t pid;                /* 0 for the user's trace */
+    const char *process_name; /* with a pid */
+};
+
+/* Every event that a program emitted ends up in exactly one of the counts. */
+struct spur_totals {
+    uint64_t recorded, dropped, overwritten, unwritten;
+    uint64_t bytes;
+};
+
+/* An event class. What it points to outlives the store. */
+struct spur_declaration {
+    uint32_t channel, id;
+    bool is_state;
+    const char *name;
+    int log_level;
+    const struct spur_field_class *payload;
+};
+
+/* NULL on failure, with nothing left on disk. */
+struct spur_archive *spur_archive_create(const struct spur_archive_options *options,
+                                         struct spur_error *error);
+
+/* Writes what is still due, and frees it all. `discard` removes traces that have no streams. */
+void spur_archive_close(struct spur_archive *archive, bool discard);
+
+/* Channels are numbered from 0. Defining one again is allowed until it has an event class. */
+bool spur_archive_define_channel(struct spur_archive *archive, uint32_t channel,
+                                 const struct spur_archive_channel *definition,
+                                 struct spur_error *error);
+
+/* Finds or adds a trace. Drop it when nothing more will go there; the archive keeps what it must.
+ */
+struct spur_store *spur_archive_hold_store(struct spur_archive *archive,
+                                           const struct spur_trace_key *key,
+                                           struct spur_error *error);
+void spur_store_drop(struct spur_store *store);
+
+/* Does nothing if it is known. Its metadata is written before any piece that comes after. */
+bool spur_store_declare(struct spur_store *store, const struct spur_declaration *declaration,
+                        struct spur_error *error);
+
+/*
+ * Takes a piece whose bytes a process may still be changing. Only sound events are kept and the
+ * rest are counted as dropped; false says that there were such. After a write has failed, the
+ * archive says so once and only counts.
+ */
+bool spur_store_take(struct spur_store *store, const struct spur_piece *piece);
+
+/* The process has ended, so its state need not go into later snapshots and rotations. */
+void spur_store_forget_process(struct spur_store *store, int32_t pid);
+
+/* Writes all but the history, and tells followers that no event before that time is to come. */
+void spur_archive_flush(struct spur_archive *archive, uint64_t complete_until_ns);
+
+/* Whether someone is following one of its traces, and wants frequent flushes. Cheap. */
+bool spur_archive_is_followed(struct spur_archive *archive);
+
+#define SPUR_ALL_CHANNELS UINT32_MAX
+struct spur_totals spur_archive_totals(const struct spur_archive *archive, uint32_t channel);
+
+/* Calls `visit` with the folder of each trace that is being written. */
+void spur_archive_each_folder(const struct spur_archive *archive,
+                              void (*visit)(void *context, const char *folder), void *context);
+
+/* The caller first has the recording flushed for each of the rest, and frees any `*path`. */
+
+/* Writes the history into a new folder in `output`, at most `most_bytes` of it unless that is 0. */
+bool spur_archive_snapshot(struct spur_archive *archive, const char *output, const char *name,
+                           uint64_t most_bytes, char **path, struct spur_error *error);
+
+/* Moves what was written since the last rotation into a folder that opens alone. */
+bool spur_archive_rotate(struct spur_archive *archive, char **path, struct spur_error *error);
+
+/* Forgets the history and what was written since the last rotation, but not the state. */
+bool spur_archive_clear(struct spur_archive *archive, struct spur_error *error);
+
+/* Samples the clock's offset again and rewrites the metadata. */
+bool spur_archive_regenerate_metadata(struct spur_archive *archive, struct spur_error *error);
