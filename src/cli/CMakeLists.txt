@@ -1,5 +1,8 @@
 add_executable(spur
   check.c
+  convert.c
+  convert_amounts.c
+  convert_options.c
   index.c
   info.c
   inspection.c
@@ -11,6 +14,7 @@ add_executable(spur
   reading.c)
 target_link_libraries(spur PRIVATE
   spur_base
+  spur_convert
   spur_recorder
   spur_export)
 install(TARGETS spur)

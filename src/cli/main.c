@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
     {"record", spur_record_command, "run a program and record its events"},
     {"print", spur_print_command, "print the events of traces"},
+    {"convert", spur_convert_command, "convert, merge, trim, filter, split or repair traces"},
     {"info", spur_info_command, "describe traces without reading their events"},
     {"check", spur_check_command, "decode traces, and say what is wrong and where"},
     {"index", spur_index_command, "write missing packet index files"},

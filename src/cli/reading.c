@@ -37,7 +37,7 @@ int spur_cli_fail(const struct spur_error *error)
     return SPUR_EXIT_FAILED;
 }
 
-static int fail_no_memory(void)
+int spur_cli_fail_no_memory(void)
 {
     struct spur_error error;
     spur_error_no_memory(&error);
@@ -75,7 +75,7 @@ static int set_range(struct spur_cli_reading *reading, const char *text)
     bool has_brackets = *text == '[' && text[size - 1] == ']';
     char *begin = strndup(text + has_brackets, size - 2 * has_brackets);
     if (!begin)
-        return fail_no_memory();
+        return spur_cli_fail_no_memory();
     char *end = strchr(begin, ',');
     int status = SPUR_EXIT_DONE;
     if (end)
@@ -107,7 +107,7 @@ static int add_patterns(struct spur_cli_reading *reading, char *list)
     size_t *count = &reading->selection.pattern_count, before = *count;
     for (char *rest = list, *pattern; (pattern = spur_cli_next_pattern(&rest));) {
         if (!SPUR_ARRAY_RESERVE(reading->patterns, reading->pattern_capacity, *count + 1))
-            return fail_no_memory();
+            return spur_cli_fail_no_memory();
         reading->patterns[(*count)++] = pattern;
     }
     if (*count == before)
@@ -161,6 +161,7 @@ int spur_cli_reading_open(struct spur_cli_reading *reading, int argc, char **arg
         sizeof options,
         reading->force_correlate ? SPUR_READER_FORCE_CORRELATE : 0,
         reading->offset_seconds * 1000000000 + reading->offset_ns,
+        reading->path_offsets_ns,
     };
     struct spur_error error;
     reading->reader =
@@ -168,7 +169,7 @@ int spur_cli_reading_open(struct spur_cli_reading *reading, int argc, char **arg
     return reading->reader ? SPUR_EXIT_DONE : spur_cli_fail(&error);
 }
 
-int spur_cli_reading_select(struct spur_cli_reading *reading)
+int spur_cli_reading_resolve(struct spur_cli_reading *reading)
 {
     struct spur_error error;
     int64_t times_ns[] = {INT64_MIN, INT64_MAX};
@@ -179,12 +180,21 @@ int spur_cli_reading_select(struct spur_cli_reading *reading)
     if (times_ns[BEGIN] > times_ns[END])
         return spur_cli_usage_error(reading->command, "the beginning time is after the end time");
 
-    struct spur_time_range range = {times_ns[BEGIN], times_ns[END]};
-    struct spur_cursor_options options = reading->selection;
-    options.size = sizeof options;
-    options.patterns = reading->patterns;
-    options.range = reading->has_bound[BEGIN] || reading->has_bound[END] ? &range : NULL;
-    reading->cursor = spur_cursor_open(reading->reader, &options, &error);
+    struct spur_cursor_options *options = &reading->selection;
+    reading->range = (struct spur_time_range){times_ns[BEGIN], times_ns[END]};
+    options->size = sizeof *options;
+    options->patterns = reading->patterns;
+    options->range = reading->has_bound[BEGIN] || reading->has_bound[END] ? &reading->range : NULL;
+    return SPUR_EXIT_DONE;
+}
+
+int spur_cli_reading_select(struct spur_cli_reading *reading)
+{
+    int status = spur_cli_reading_resolve(reading);
+    if (status)
+        return status;
+    struct spur_error error;
+    reading->cursor = spur_cursor_open(reading->reader, &reading->selection, &error);
     return reading->cursor ? SPUR_EXIT_DONE : spur_cli_fail(&error);
 }
 

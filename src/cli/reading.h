@@ -47,12 +47,14 @@ extern const char spur_cli_clock_help[], spur_cli_selection_help[];
 struct spur_cli_reading {
     const char *command;
     int64_t offset_seconds, offset_ns;
+    const int64_t *path_offsets_ns; /* NULL, or one for each trace named */
     bool force_correlate, in_utc;
     struct spur_cursor_options selection;
     const char **patterns;
     size_t pattern_capacity;
     bool has_bound[2]; /* the beginning and the end */
     struct spur_moment bounds[2];
+    struct spur_time_range range;
 
     struct spur_reader *reader;
     struct spur_cursor *cursor;
@@ -65,7 +67,10 @@ int spur_cli_reading_option(struct spur_cli_reading *reading, int option, char *
 /* Opens `reader` on the arguments from `optind` on. */
 int spur_cli_reading_open(struct spur_cli_reading *reading, int argc, char **argv);
 
-/* Opens `cursor` on the events that the options select. */
+/* Makes `selection` fit for opening cursors on `reader`. */
+int spur_cli_reading_resolve(struct spur_cli_reading *reading);
+
+/* Does that, and opens `cursor` on the events that the options select. */
 int spur_cli_reading_select(struct spur_cli_reading *reading);
 
 /* Whether the options leave any events out. */
@@ -77,8 +82,9 @@ void spur_cli_reading_report(struct spur_cli_reading *reading, const struct spur
 /* Closes everything. Returns `status`, or SPUR_EXIT_DAMAGED if all else went well. */
 int spur_cli_reading_close(struct spur_cli_reading *reading, int status);
 
-/* Says the error. Returns SPUR_EXIT_FAILED. */
+/* Each says the error and returns SPUR_EXIT_FAILED. */
 int spur_cli_fail(const struct spur_error *error);
+int spur_cli_fail_no_memory(void);
 
 /* Reads the value of an option as a whole decimal number within limits. */
 int spur_cli_number(const char *command, const char *option, const char *text, int64_t least,

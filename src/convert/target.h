@@ -10,6 +10,16 @@ struct spur_target_options {
     struct spur_span_rules span_rules;
     bool carries;         /* names, state and open spans go into each piece */
     uint64_t piece_bytes; /* what a piece should not exceed; 0 when there is no limit */
+    uint64_t piece_ns;    /* how long a piece lasts from its `begin_ns`; likewise */
+    const struct spur_cursor_options *selection; /* by which the job chooses the events */
+};
+
+/* How far a target has copied each stream, and the job's ways to hear of it meanwhile. */
+struct spur_copying {
+    size_t *packet_counts; /* by stream index */
+    void *job;
+    bool (*progress)(void *job, uint64_t more_events, double fraction, struct spur_error *error);
+    void (*report)(void *job, const struct spur_report *report);
 };
 
 /* Something that the format could not hold as it was. */
@@ -44,4 +54,10 @@ struct spur_target {
     size_t (*shortfalls)(void *state, const struct spur_shortfall **list);
 
     void (*destroy)(void *state);
+
+    /*
+     * May be NULL. Called on the open piece when it is to hold all of the input. The target takes
+     * the first packets of streams straight from the files, and is then given only what follows.
+     */
+    bool (*copy_packets)(void *state, const struct spur_copying *copying, struct spur_error *error);
 };
