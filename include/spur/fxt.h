@@ -141,7 +141,7 @@ struct spur_fxt_record {
 struct spur_fxt_reader;
 
 enum spur_fxt_status {
-    SPUR_FXT_FAILED = -1, /* out of memory, or a file could not be read; only closing is of use */
+    SPUR_FXT_FAILED = -1, /* no memory, a limit, or an unreadable file; only closing is of use */
     SPUR_FXT_END = 0,
     SPUR_FXT_RECORD = 1,
     SPUR_FXT_NEEDS_DATA = 2, /* the chunk is used up: feed the next, or finish */
@@ -151,7 +151,10 @@ enum spur_fxt_status {
 /* A reader of data that the caller feeds it. NULL when out of memory. */
 struct spur_fxt_reader *spur_fxt_reader_create(void);
 
-/* A reader of a file, which may be compressed with gzip or zstd. Returns NULL on failure. */
+/*
+ * A reader of a file or pipe, which may be compressed with gzip or zstd. It feeds itself. Returns
+ * NULL on failure, which includes content that does not start with the magic record.
+ */
 struct spur_fxt_reader *spur_fxt_reader_open(const char *path, struct spur_error *error);
 
 /* Accepts NULL. */
@@ -170,6 +173,15 @@ void spur_fxt_reader_finish(struct spur_fxt_reader *reader);
 enum spur_fxt_status spur_fxt_reader_next(struct spur_fxt_reader *reader,
                                           const struct spur_fxt_record **record,
                                           struct spur_error *error);
+
+/* What a later version of the format may have added. It is no damage. */
+struct spur_fxt_skipped {
+    uint64_t unknown_records;   /* each was handed out as SPUR_FXT_UNKNOWN */
+    uint64_t unknown_arguments; /* these were left out of their records */
+};
+
+/* The counts so far. */
+struct spur_fxt_skipped spur_fxt_reader_skipped(const struct spur_fxt_reader *reader);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

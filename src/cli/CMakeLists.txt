@@ -11,6 +11,7 @@ add_executable(spur
   record.c
   print.c
   print_options.c
+  print_records.c
   reading.c)
 target_link_libraries(spur PRIVATE
   spur_base

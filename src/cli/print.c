@@ -1,9 +1,10 @@
 #include "cli/commands.h"
 #include "cli/print_options.h"
+#include "cli/print_records.h"
 
 #include "base/file.h"
 #include "export/records.h"
-
+#include "fxt/input.h"
 #include "read/find.h"
 #include "read/reader.h"
 
@@ -13,6 +14,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void report(void *context, const struct spur_report *report)
@@ -97,6 +99,9 @@ static int write_output(struct spur_print_options *options, const struct spur_bu
     switch (options->format) {
     case SPUR_PRINT_METADATA:
         return write_bytes(metadata, descriptor);
+    case SPUR_PRINT_FXT_RECORDS:
+        return spur_print_records(&options->reading, options->paths, options->path_count,
+                                  descriptor);
     case SPUR_PRINT_JSONL:
     case SPUR_PRINT_CSV:
         return write_records(options, descriptor);
@@ -109,6 +114,9 @@ static int write_output(struct spur_print_options *options, const struct spur_bu
 
 static bool is_part_of_a_trace(const struct spur_reader *reader, const char *path)
 {
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && spur_fxt_is_file(path))
+        return true;
     char resolved[PATH_MAX];
     return realpath(path, resolved) && (strcmp(basename(resolved), "metadata") == 0 ||
                                         (reader && spur_reader_uses_file(reader, path)));
@@ -138,10 +146,11 @@ static int print(struct spur_print_options *options, int argc, char **argv)
     struct spur_buffer metadata = {0};
     struct spur_error error;
     int status = SPUR_EXIT_DONE;
-    if (options->format != SPUR_PRINT_METADATA || optind == argc) {
+    if (options->format < SPUR_PRINT_METADATA || !options->path_count) {
         status = spur_cli_reading_open(&options->reading, argc, argv);
         status = status ? status : spur_cli_reading_select(&options->reading);
-    } else if (!spur_find_metadata_text((const char *const *)argv + optind, argc - optind,
+    } else if (options->format == SPUR_PRINT_METADATA &&
+               !spur_find_metadata_text((const char *const *)options->paths, options->path_count,
                                         &metadata, &error)) {
         status = spur_cli_fail(&error);
     }

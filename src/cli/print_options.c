@@ -14,6 +14,7 @@ enum {
     OPTION_CLOCK_RELATIVE,
     OPTION_NO_DELTA,
     OPTION_COLOR,
+    OPTION_RECORDS,
     OPTION_DEBUG_INFO,
     OPTION_DEBUG_INFO_DIR,
     OPTION_DEBUG_INFO_FULL_PATH,
@@ -27,6 +28,7 @@ static const struct option long_options[] = {
     {"output-format", required_argument, NULL, 'o'},
     {"input-format", required_argument, NULL, 'i'},
     {"output", required_argument, NULL, 'w'},
+    {"records", no_argument, NULL, OPTION_RECORDS},
     {"threads", required_argument, NULL, 'j'},
     {"names", required_argument, NULL, 'n'},
     {"fields", required_argument, NULL, 'f'},
@@ -48,11 +50,12 @@ void spur_print_help(void)
 {
     printf(
         "Usage: spur print [OPTION]... TRACE...\n"
-        "Print the events of the traces in and below each TRACE folder, merged by time.\n"
+        "Print the events of each TRACE, merged by time: an FXT file, or a folder with traces.\n"
         "\nWhich events:\n%s"
         "\nOutput:\n"
         "  -o, --format=FORMAT          text (the default), jsonl, csv, dummy (only decode),\n"
         "                               ctf-metadata\n"
+        "      --records                list the records of FXT files, in file order\n"
         "  -w, --output=FILE            write there instead of to standard output\n"
         "  -j, --threads=COUNT          how many threads format events\n"
         "\nTimes:\n%s"
@@ -90,7 +93,7 @@ static const struct word formats[] = {
     {"text", SPUR_PRINT_TEXT},   {"jsonl", SPUR_PRINT_JSONL},           {"csv", SPUR_PRINT_CSV},
     {"dummy", SPUR_PRINT_DUMMY}, {"ctf-metadata", SPUR_PRINT_METADATA}, {0},
 };
-static const struct word input_formats[] = {{"ctf"}, {0}};
+static const struct word input_formats[] = {{"ctf"}, {"fxt"}, {0}};
 static const struct word whens[] = {{"auto", AUTO}, {"never", NEVER}, {"always", ALWAYS}, {0}};
 static const struct word names[] = {
     {"payload", SPUR_TEXT_NAME_PAYLOAD},
@@ -120,7 +123,7 @@ static const struct word fields[] = {
 struct parser {
     struct spur_print_options *options;
     unsigned format, color;
-    bool has_names, has_fields;
+    bool has_names, has_fields, wants_records;
 };
 
 static int look_up(const char *option, const struct word *words, const char *text, size_t size,
@@ -210,6 +213,9 @@ static int take_option(struct parser *parser, int option, char **argv)
         return choose("--input-format", input_formats, &input_format);
     case OPTION_COLOR:
         return choose("--color", whens, &parser->color);
+    case OPTION_RECORDS:
+        parser->wants_records = true;
+        return SPUR_EXIT_DONE;
     case 'n':
         parser->has_names = true;
         return add_list("--names", names, &options->text.names);
@@ -262,7 +268,15 @@ int spur_print_options_parse(struct spur_print_options *options, int argc, char 
         if (status)
             return status;
     }
-    options->format = parser.format;
+    const struct spur_cli_reading *reading = &options->reading;
+    if (parser.wants_records && (parser.format != SPUR_PRINT_TEXT || reading->offset_seconds ||
+                                 reading->offset_ns || spur_cli_reading_is_selective(reading)))
+        return spur_cli_usage_error(
+            "print",
+            "--records lists every record as it is, so it takes no format, selection or offset");
+    options->paths = argv + optind;
+    options->path_count = argc - optind;
+    options->format = parser.wants_records ? SPUR_PRINT_FXT_RECORDS : parser.format;
     if (options->text.debug_info &&
         (parser.format == SPUR_PRINT_JSONL || parser.format == SPUR_PRINT_CSV))
         return spur_cli_usage_error("print", "--debug-info goes with --format=text only");

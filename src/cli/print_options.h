@@ -9,7 +9,8 @@ enum spur_print_format {
     SPUR_PRINT_JSONL,
     SPUR_PRINT_CSV,
     SPUR_PRINT_DUMMY,
-    SPUR_PRINT_METADATA,
+    SPUR_PRINT_METADATA, /* from here on, no events are read */
+    SPUR_PRINT_FXT_RECORDS,
 };
 
 struct spur_print_options {
@@ -18,6 +19,8 @@ struct spur_print_options {
     enum spur_print_format format;
     const char *output_path; /* NULL for standard output */
     int64_t thread_count;
+    char *const *paths;
+    size_t path_count;
 
     struct spur_text_options text;
     bool counts_from_start;

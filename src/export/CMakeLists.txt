@@ -4,6 +4,7 @@ spur_room(export SOURCES
   debug_info.c
   debug_info/binary.c
   debug_info/dwarf.c
+  fxt_listing.c
   inspect/check.c
   inspect/describe.c
   inspect/describe_text.c

@@ -15,4 +15,4 @@ spur_room(read IN_LIBSPUR SOURCES
   share.c
   stray.c
   values.c
-  USES spur_ctf spur_filter)
+  USES spur_ctf spur_filter spur_fxt)
