@@ -1,1 +1,12 @@
-spur_room(analysis SOURCES span_rule.c USES spur_read)
+spur_room(analysis SOURCES
+  carry.c
+  edges.c
+  hosts.c
+  keeper.c
+  key.c
+  meaning.c
+  span_rule.c
+  spans.c
+  threads.c
+  tracker.c
+  USES spur_read)

@@ -1,0 +1,117 @@
+#include "analysis/keeper.h"
+
+#include <stdlib.h>
+
+struct spur_carry {
+    struct spur_tracker tracker;
+    struct spur_keeper keeper;
+    const char **patterns;
+    size_t pattern_count;
+};
+
+static void keep_begin(void *context, struct spur_span *span)
+{
+    struct spur_carry *carry = context;
+    const struct spur_step *step = &carry->tracker.step;
+    /* One that lasts is kept anyway. */
+    if (!spur_meaning_lasts(step->meaning))
+        span->attachment = spur_keeper_add(&carry->keeper, step->event);
+}
+
+static void drop_begin(void *context, struct spur_span *span, bool is_unfinished)
+{
+    struct spur_carry *carry = context;
+    (void)is_unfinished;
+    spur_keeper_drop(&carry->keeper, span->attachment);
+}
+
+bool spur_carry_wants(const struct spur_carry *carry, const struct spur_event_type *type)
+{
+    const struct spur_meaning *meaning = &carry->tracker.meanings[type->index];
+    return meaning->begins.pair || meaning->ends.pair || spur_meaning_lasts(meaning);
+}
+
+static const char *pattern_for(struct spur_arena *arena, const char *name)
+{
+    char *pattern = SPUR_ARENA_NEW(arena, char, 2 * strlen(name) + 1), *next = pattern;
+    for (; pattern && *name; name++) {
+        if (*name == '*' || *name == '\\')
+            *next++ = '\\';
+        *next++ = *name;
+    }
+    return pattern;
+}
+
+static bool list_patterns(struct spur_carry *carry, const struct spur_reader *reader)
+{
+    struct spur_arena *arena = &carry->tracker.arena;
+    struct spur_map listed = {0};
+    carry->patterns = SPUR_ARENA_NEW(arena, const char *, reader->type_count + 1);
+    bool is_sound = carry->patterns;
+    for (size_t i = 0; is_sound && i < reader->type_count; i++) {
+        const char *name = spur_event_type_name(reader->types[i]);
+        if (spur_carry_wants(carry, reader->types[i]) && !spur_map_get(&listed, name, strlen(name)))
+            is_sound = (carry->patterns[carry->pattern_count++] = pattern_for(arena, name)) &&
+                       spur_map_put(&listed, name, strlen(name), name);
+    }
+    spur_map_release(&listed);
+    return is_sound;
+}
+
+struct spur_carry *spur_carry_create(const struct spur_reader *reader, struct spur_span_rules rules,
+                                     struct spur_copier copier, struct spur_error *error)
+{
+    struct spur_carry *carry = calloc(1, sizeof *carry);
+    if (!carry) {
+        spur_error_no_memory(error);
+        return NULL;
+    }
+    carry->keeper.copier = copier;
+    const struct spur_span_listener listener = {carry, keep_begin, drop_begin};
+    if (spur_tracker_init(&carry->tracker, reader, rules, listener, error) &&
+        (list_patterns(carry, reader) || spur_error_no_memory(error)))
+        return carry;
+    spur_carry_destroy(carry);
+    return NULL;
+}
+
+void spur_carry_destroy(struct spur_carry *carry)
+{
+    if (!carry)
+        return;
+    spur_keeper_release(&carry->keeper);
+    spur_tracker_release(&carry->tracker);
+    free(carry);
+}
+
+size_t spur_carry_patterns(const struct spur_carry *carry, const char *const **patterns)
+{
+    *patterns = carry->patterns;
+    return carry->pattern_count;
+}
+
+bool spur_carry_see(struct spur_carry *carry, const struct spur_event *event)
+{
+    if (!spur_carry_wants(carry, event->type))
+        return true;
+    if (!spur_tracker_meet(&carry->tracker, event) || !spur_tracker_follow(&carry->tracker))
+        return false;
+    if (spur_meaning_lasts(carry->tracker.step.meaning))
+        spur_keeper_note(&carry->keeper, &carry->tracker.step);
+    return !carry->keeper.failed;
+}
+
+void spur_carry_see_report(struct spur_carry *carry, const struct spur_report *report)
+{
+    spur_tracker_see_report(&carry->tracker, report);
+}
+
+const struct spur_kept *spur_carry_first(const struct spur_carry *carry)
+{
+    return carry->keeper.first;
+}
+
+uint64_t spur_carry_left_out(const struct spur_carry *carry)
+{
+    return carry->keeper.left_out;
+}

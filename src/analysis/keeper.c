@@ -1,0 +1,154 @@
+#include "analysis/keeper.h"
+
+#include "analysis/key.h"
+
+#include <stdlib.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+struct spur_keeper_entry {
+    struct spur_kept kept;
+    struct spur_kept *previous;
+    size_t size;
+    UT_hash_handle hh; /* its table is NULL if the entry has no key */
+    char key[];
+};
+
+/* What a key says about the thing whose address follows. */
+enum topic {
+    TOPIC_STATE,
+    TOPIC_COUNTER,
+    TOPIC_NAME,
+    TOPIC_ORIGIN,
+    TOPIC_RUNNING,
+};
+
+static struct spur_keeper_entry *entry_of(struct spur_kept *kept)
+{
+    return (struct spur_keeper_entry *)kept;
+}
+
+void spur_keeper_drop(struct spur_keeper *keeper, struct spur_kept *kept)
+{
+    struct spur_keeper_entry *entry = entry_of(kept);
+    if (!entry)
+        return;
+    *(entry->previous ? &entry->previous->next : &keeper->first) = kept->next;
+    *(kept->next ? &entry_of(kept->next)->previous : &keeper->last) = entry->previous;
+    if (entry->hh.tbl && keeper->by_key)
+        HASH_DEL(keeper->by_key, entry);
+    keeper->bytes -= entry->size;
+    keeper->copier.release(keeper->copier.context, kept->copy);
+    free(entry);
+}
+
+void spur_keeper_release(struct spur_keeper *keeper)
+{
+    HASH_CLEAR(hh, keeper->by_key);
+    for (struct spur_kept *kept = keeper->first, *next; kept; kept = next) {
+        next = kept->next;
+        spur_keeper_drop(keeper, kept);
+    }
+    spur_buffer_release(&keeper->key);
+}
+
+static struct spur_kept *add(struct spur_keeper *keeper, const struct spur_event *event,
+                             struct spur_bytes key)
+{
+    size_t size = 0;
+    struct spur_keeper_entry *entry = calloc(1, sizeof *entry + key.size);
+    void *copy = entry ? keeper->copier.copy(keeper->copier.context, event, &size) : NULL;
+    if (!copy) {
+        free(entry);
+        keeper->failed = true;
+        return NULL;
+    }
+    entry->kept.copy = copy;
+    entry->previous = keeper->last;
+    *(keeper->last ? &keeper->last->next : &keeper->first) = &entry->kept;
+    keeper->last = &entry->kept;
+    entry->size = sizeof *entry + key.size + size;
+    keeper->bytes += entry->size;
+    if (keeper->bytes > SPUR_CARRY_MAX_BYTES) {
+        keeper->left_out++;
+        spur_keeper_drop(keeper, &entry->kept);
+        return NULL;
+    }
+    if (key.size) {
+        memcpy(entry->key, key.data, key.size);
+        HASH_ADD_KEYPTR(hh, keeper->by_key, entry->key, key.size, entry);
+        keeper->failed |= !entry->hh.tbl;
+    }
+    return &entry->kept;
+}
+
+struct spur_kept *spur_keeper_add(struct spur_keeper *keeper, const struct spur_event *event)
+{
+    return add(keeper, event, (struct spur_bytes){0});
+}
+
+static void start_key(struct spur_keeper *keeper, enum topic topic, const void *thing)
+{
+    keeper->key.size = 0;
+    spur_key_add_number(&keeper->key, topic);
+    spur_key_add_number(&keeper->key, (uintptr_t)thing);
+}
+
+static void drop_by_key(struct spur_keeper *keeper)
+{
+    struct spur_keeper_entry *entry;
+    keeper->failed |= keeper->key.failed;
+    HASH_FIND(hh, keeper->by_key, keeper->key.bytes, keeper->key.size, entry);
+    spur_keeper_drop(keeper, entry ? &entry->kept : NULL);
+}
+
+bool spur_meaning_lasts(const struct spur_meaning *meaning)
+{
+    switch (meaning->sense) {
+    case SPUR_SENSE_COUNTER:
+    case SPUR_SENSE_TASK:
+    case SPUR_SENSE_EXEC:
+    case SPUR_SENSE_EXIT:
+    case SPUR_SENSE_SWITCH:
+        return true;
+    default:
+        return meaning->is_state;
+    }
+}
+
+/* Nothing tells which state replaces which, so only a repeat does. */
+static void make_key(struct spur_keeper *keeper, const struct spur_step *step)
+{
+    const struct spur_meaning *meaning = step->meaning;
+    if (meaning->sense == SPUR_SENSE_THREAD_NAME) {
+        start_key(keeper, TOPIC_NAME, step->thread);
+    } else if (meaning->is_state) {
+        const struct spur_event_type *type = step->event->type;
+        start_key(keeper, TOPIC_STATE, meaning->is_kernel ? NULL : step->thread->process);
+        spur_key_add_number(&keeper->key, type->index);
+        spur_key_add_value(&keeper->key, spur_event_get(step->event, type->payload));
+    } else if (meaning->sense == SPUR_SENSE_COUNTER) {
+        start_key(keeper, TOPIC_COUNTER, step->thread->process);
+        spur_key_add_text(&keeper->key, spur_text_in(step->event, meaning->label));
+    } else if (meaning->sense == SPUR_SENSE_SWITCH) {
+        start_key(keeper, TOPIC_RUNNING, step->cpu);
+    } else {
+        start_key(keeper, meaning->sense == SPUR_SENSE_TASK ? TOPIC_ORIGIN : TOPIC_NAME,
+                  step->task);
+    }
+}
+
+void spur_keeper_note(struct spur_keeper *keeper, const struct spur_step *step)
+{
+    if (step->meaning->sense == SPUR_SENSE_EXIT) {
+        for (enum topic topic = TOPIC_NAME; topic <= TOPIC_ORIGIN; topic++) {
+            start_key(keeper, topic, step->task);
+            drop_by_key(keeper);
+        }
+        return;
+    }
+    make_key(keeper, step);
+    drop_by_key(keeper);
+    add(keeper, step->event, spur_bytes_in_buffer(&keeper->key));
+}

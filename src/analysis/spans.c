@@ -1,0 +1,219 @@
+#include "analysis/spans.h"
+
+#include <stdlib.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+#include <utlist.h>
+
+/* How many open spans with one key are looked through for one of the right process. */
+#define MAX_RIVALS 64
+
+struct spur_span_key {
+    UT_hash_handle hh;
+    struct spur_span *newest;
+    char bytes[];
+};
+
+static struct spur_span_key *find_key(const struct spur_spans *spans, struct spur_bytes bytes)
+{
+    struct spur_span_key *key;
+    HASH_FIND(hh, spans->keys, bytes.data, bytes.size, key);
+    return key;
+}
+
+static bool link_keyed(struct spur_spans *spans, struct spur_span *span, struct spur_bytes bytes)
+{
+    struct spur_span_key *key = find_key(spans, bytes);
+    if (!key) {
+        if (!(key = calloc(1, sizeof *key + bytes.size)))
+            return false;
+        memcpy(key->bytes, bytes.data, bytes.size);
+        HASH_ADD_KEYPTR(hh, spans->keys, key->bytes, bytes.size, key);
+        if (!key->hh.tbl) {
+            free(key);
+            return false;
+        }
+    }
+    span->key = key;
+    span->older = key->newest;
+    if (key->newest)
+        key->newest->newer = span;
+    key->newest = span;
+    DL_APPEND(spans->keyed, span);
+    return true;
+}
+
+static void unlink_keyed(struct spur_spans *spans, struct spur_span *span)
+{
+    struct spur_span_key *key = span->key;
+    *(span->newer ? &span->newer->older : &key->newest) = span->older;
+    if (span->older)
+        span->older->newer = span->newer;
+    if (!key->newest) {
+        HASH_DEL(spans->keys, key);
+        free(key);
+    }
+    DL_DELETE(spans->keyed, span);
+}
+
+static void link_stacked(struct spur_spans *spans, struct spur_span *span)
+{
+    struct spur_thread *thread = span->thread;
+    span->depth = thread->depth++;
+    span->outer = thread->innermost;
+    if (span->outer)
+        span->outer->inner = span;
+    thread->innermost = span;
+    DL_APPEND(spans->stacked, span);
+}
+
+static void unlink_stacked(struct spur_spans *spans, struct spur_span *span)
+{
+    for (struct spur_span *inner = span->inner; inner; inner = inner->inner)
+        inner->has_outlasted = true;
+    *(span->inner ? &span->inner->outer : &span->thread->innermost) = span->outer;
+    if (span->outer)
+        span->outer->inner = span->inner;
+    span->thread->depth--;
+    DL_DELETE(spans->stacked, span);
+}
+
+static void discard(struct spur_spans *spans, struct spur_span *span)
+{
+    (span->is_keyed ? unlink_keyed : unlink_stacked)(spans, span);
+    spans->bytes -= span->size;
+    free(span);
+}
+
+static void end_alone(struct spur_spans *spans, struct spur_span *span, bool is_unfinished)
+{
+    spans->listener.ended(spans->listener.context, span, is_unfinished);
+    discard(spans, span);
+}
+
+/* Those of its pair inside it go too, if they cannot outlast it or are in the same doubt. */
+static void end_stacked(struct spur_spans *spans, struct spur_span *span, bool is_unfinished)
+{
+    for (struct spur_span *inner = span->thread->innermost, *outer; inner != span; inner = outer) {
+        outer = inner->outer;
+        if (inner->pair == span->pair && (span->nesting == SPUR_NESTING_STRICT || is_unfinished))
+            end_alone(spans, inner, true);
+    }
+    end_alone(spans, span, is_unfinished);
+}
+
+void spur_spans_abandon(struct spur_spans *spans, struct spur_thread *thread)
+{
+    for (struct spur_span *span = thread->innermost, *outer; span; span = outer) {
+        outer = span->outer;
+        end_alone(spans, span, true);
+    }
+}
+
+/*
+ * A span that begins while it is open is usually recursion. But if the open one is in doubt, its
+ * end more likely went missing, and nesting would push all that follows one level down for good.
+ */
+static struct spur_span *superseded_by(const struct spur_span_event *begin)
+{
+    struct spur_span *span = begin->thread->innermost;
+    bool never_nests = begin->nesting == SPUR_NESTING_NEVER;
+    if (begin->nesting == SPUR_NESTING_STRICT && begin->doubt_ns == INT64_MIN)
+        return NULL;
+    for (; span; span = span->outer)
+        if (span->pair == begin->pair &&
+            (never_nests || ((span->has_outlasted || span->begin_ns <= begin->doubt_ns) &&
+                             spur_bytes_equal(span->name, begin->name))))
+            break;
+    return span;
+}
+
+static void make_room(struct spur_spans *spans, const struct spur_span_event *begin, size_t size)
+{
+    if (begin->nesting != SPUR_NESTING_KEYED) {
+        struct spur_span *superseded = superseded_by(begin);
+        if (superseded)
+            end_stacked(spans, superseded, true);
+        if (begin->thread->depth == SPUR_SPAN_MAX_DEPTH)
+            spur_spans_abandon(spans, begin->thread);
+    }
+    while (spans->bytes + size > SPUR_SPANS_MAX_BYTES && (spans->keyed || spans->stacked))
+        if (spans->keyed)
+            end_alone(spans, spans->keyed, true);
+        else
+            spur_spans_abandon(spans, spans->stacked->thread);
+}
+
+bool spur_spans_begin(struct spur_spans *spans, const struct spur_span_event *begin)
+{
+    bool is_keyed = begin->nesting == SPUR_NESTING_KEYED;
+    size_t own_size = sizeof(struct spur_span) + begin->name.size + begin->category.size;
+    size_t size = own_size + (is_keyed ? sizeof(struct spur_span_key) + begin->key.size : 0);
+    make_room(spans, begin, size);
+    struct spur_span *span = malloc(own_size);
+    if (!span)
+        return false;
+    *span = (struct spur_span){.name = {span->text, begin->name.size},
+                               .category = {span->text + begin->name.size, begin->category.size},
+                               .thread = begin->thread,
+                               .begin_ns = begin->time_ns,
+                               .serial = ++spans->count,
+                               .is_keyed = is_keyed,
+                               .pair = begin->pair,
+                               .nesting = begin->nesting,
+                               .size = size};
+    if (begin->name.size)
+        memcpy(span->text, begin->name.data, begin->name.size);
+    if (begin->category.size)
+        memcpy(span->text + begin->name.size, begin->category.data, begin->category.size);
+    if (!is_keyed) {
+        link_stacked(spans, span);
+    } else if (!link_keyed(spans, span, begin->key)) {
+        free(span);
+        return false;
+    }
+    spans->bytes += size;
+    spans->listener.begun(spans->listener.context, span);
+    return true;
+}
+
+/* Keys such as addresses repeat across threads and processes, so the nearest begin is taken. */
+static struct spur_span *keyed_begin_of(const struct spur_spans *spans,
+                                        const struct spur_span_event *end)
+{
+    const struct spur_span_key *key = find_key(spans, end->key);
+    struct spur_span *span = key ? key->newest : NULL, *in_process = NULL;
+    for (int i = 0; span && i < MAX_RIVALS; i++, span = span->older) {
+        if (span->thread == end->thread)
+            return span;
+        if (!in_process && span->thread->process == end->thread->process)
+            in_process = span;
+    }
+    return in_process || !key ? in_process : key->newest;
+}
+
+bool spur_spans_end(struct spur_spans *spans, const struct spur_span_event *end)
+{
+    if (end->nesting == SPUR_NESTING_KEYED) {
+        struct spur_span *span = keyed_begin_of(spans, end);
+        if (span)
+            end_alone(spans, span, false);
+        return span != NULL;
+    }
+    for (struct spur_span *span = end->thread->innermost; span; span = span->outer)
+        if (span->pair == end->pair &&
+            (!end->name.data || spur_bytes_equal(span->name, end->name))) {
+            end_stacked(spans, span, false);
+            return true;
+        }
+    return false;
+}
+
+void spur_spans_release(struct spur_spans *spans)
+{
+    while (spans->keyed)
+        discard(spans, spans->keyed);
+    while (spans->stacked)
+        discard(spans, spans->stacked->prev);
+}

@@ -1,0 +1,100 @@
+/*
+ * The processes, threads and CPUs that events belong to. They last as long as the table, and their
+ * ids are the ones to show (see hosts.h). A function that returns NULL has run out of memory.
+ */
+#pragma once
+
+#include "analysis/hosts.h"
+#include "analysis/meaning.h"
+#include "base/buffer.h"
+
+struct spur_process {
+    uint64_t id, own_id; /* the latter as the trace has it */
+    struct spur_buffer name;
+    bool has_own_name; /* and not that of whichever thread came first */
+    uint32_t mark;     /* the caller's; it becomes 0 when the name changes */
+    struct spur_process *next;
+};
+
+struct spur_thread {
+    uint64_t id, own_id;
+    uint32_t host;
+    struct spur_process *process;
+    struct spur_buffer name;
+    bool knows_process; /* if not, it is taken for a process of its own */
+    bool is_idle, has_exited;
+    bool has_chosen_name; /* of which the kernel keeps only the start */
+    uint32_t mark;        /* the caller's; it becomes 0 when the name or process changes */
+    int64_t time_mark_ns; /* the caller's */
+    struct spur_thread *next;
+
+    /* Its open spans. */
+    struct spur_span *innermost;
+    uint32_t depth;
+};
+
+struct spur_cpu {
+    uint64_t id, own_id;
+    struct spur_thread *running; /* NULL until the first switch */
+    struct spur_thread *idle;
+};
+
+struct spur_stream_memory {
+    struct spur_thread *thread; /* of its last event */
+    struct spur_cpu *cpu;
+    struct spur_thread *track; /* the last that stood in for an unknown thread */
+    uint64_t packet_serial;    /* of the last context that gave a name */
+    bool has_environment_pid;
+    int64_t environment_pid;
+};
+
+struct spur_threads {
+    struct spur_hosts hosts;
+    struct spur_map by_key;
+    struct spur_stream_memory *streams;
+    struct spur_thread *all_threads;
+    struct spur_process *all_processes;
+    bool failed;
+};
+
+/* Takes a zeroed table. False when out of memory. */
+bool spur_threads_init(struct spur_threads *threads, const struct spur_reader *reader);
+void spur_threads_release(struct spur_threads *threads);
+
+/* The thread with those ids. Without a `pid` it is the one that last had the thread's id. */
+struct spur_thread *spur_threads_find(struct spur_threads *threads, uint32_t host, uint64_t tid,
+                                      const uint64_t *pid);
+
+struct spur_cpu *spur_threads_cpu(struct spur_threads *threads, const struct spur_stream *stream,
+                                  uint64_t number);
+
+/* A stand-in for the threads of a stream whose events do not say which they are from. */
+struct spur_thread *spur_threads_track(struct spur_threads *threads,
+                                       const struct spur_stream *stream, const uint64_t *pid);
+
+/* The thread that some of an event's fields speak of, which gets the name that they give. */
+struct spur_thread *spur_threads_of_task(struct spur_threads *threads,
+                                         const struct spur_event *event,
+                                         const struct spur_meaning *meaning,
+                                         const struct spur_task_fields *task);
+
+/* The thread that made the event. Asking again changes nothing. */
+struct spur_thread *spur_threads_owner(struct spur_threads *threads, const struct spur_event *event,
+                                       const struct spur_meaning *meaning);
+
+/* `is_chosen`: the program gave the name, so it says nothing about the process. */
+void spur_threads_name_thread(struct spur_threads *threads, struct spur_thread *thread,
+                              struct spur_bytes name, bool is_chosen);
+void spur_threads_name_process(struct spur_threads *threads, struct spur_process *process,
+                               struct spur_bytes name);
+
+SPUR_INLINE uint32_t spur_threads_host(const struct spur_threads *threads,
+                                       const struct spur_stream *stream)
+{
+    return threads->hosts.by_trace[stream->trace->index];
+}
+
+SPUR_INLINE struct spur_bytes spur_bytes_in_buffer(const struct spur_buffer *buffer)
+{
+    return (struct spur_bytes){buffer->bytes ? buffer->bytes : "", buffer->size};
+}

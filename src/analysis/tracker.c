@@ -1,0 +1,200 @@
+#include "analysis/tracker.h"
+
+#include "analysis/key.h"
+#include "base/digits.h"
+
+bool spur_tracker_init(struct spur_tracker *tracker, const struct spur_reader *reader,
+                       struct spur_span_rules rules, struct spur_span_listener listener,
+                       struct spur_error *error)
+{
+    tracker->reader = reader;
+    tracker->spans.listener = listener;
+    tracker->doubts_ns = SPUR_ARENA_NEW(&tracker->arena, int64_t, reader->stream_count + 1);
+    if (!tracker->doubts_ns || !spur_threads_init(&tracker->threads, reader))
+        return spur_error_no_memory(error);
+    for (size_t i = 0; i < reader->stream_count; i++)
+        tracker->doubts_ns[i] = INT64_MIN;
+    tracker->meanings = spur_meanings_decide(reader, rules, &tracker->arena, error);
+    return tracker->meanings != NULL;
+}
+
+void spur_tracker_release(struct spur_tracker *tracker)
+{
+    spur_spans_release(&tracker->spans);
+    spur_threads_release(&tracker->threads);
+    spur_buffer_release(&tracker->name);
+    spur_buffer_release(&tracker->key);
+    spur_arena_release(&tracker->arena);
+}
+
+static size_t count_types_named(const struct spur_reader *reader, const char *name)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < reader->type_count; i++)
+        count += strcmp(spur_event_type_name(reader->types[i]), name) == 0;
+    return count;
+}
+
+bool spur_tracker_look_ahead(struct spur_tracker *tracker, struct spur_error *error)
+{
+    static const char *const names[] = {"lttng_statedump_process_state", "lttng_statedump_end"};
+    size_t dumps = count_types_named(tracker->reader, names[0]);
+    if (!dumps)
+        return true;
+    const struct spur_cursor_options options = {sizeof options, 0, names, SPUR_COUNT_OF(names)};
+    struct spur_cursor *cursor = spur_cursor_open(tracker->reader, &options, error);
+    if (!cursor)
+        return false;
+    const struct spur_batch *batch;
+    enum spur_read_status status = SPUR_READ_END;
+    while (dumps && (status = spur_cursor_next(cursor, &batch, error)) == SPUR_READ_BATCH)
+        for (size_t i = 0; dumps && i < batch->event_count; i++) {
+            const struct spur_event *event = batch->events[i];
+            const struct spur_meaning *meaning = &tracker->meanings[event->type->index];
+            if (meaning->sense == SPUR_SENSE_TASK)
+                spur_threads_of_task(&tracker->threads, event, meaning, &meaning->task);
+            else
+                dumps--;
+        }
+    spur_cursor_close(cursor);
+    return status != SPUR_READ_FAILED && (!tracker->threads.failed || spur_error_no_memory(error));
+}
+
+bool spur_tracker_meet(struct spur_tracker *tracker, const struct spur_event *event)
+{
+    struct spur_step *step = &tracker->step;
+    tracker->time_ns = event->time_ns;
+    step->event = event;
+    step->meaning = &tracker->meanings[event->type->index];
+    step->has_begun = step->has_ended = false;
+    step->thread = spur_threads_owner(&tracker->threads, event, step->meaning);
+    return step->thread && !tracker->threads.failed;
+}
+
+static struct spur_bytes name_of_span(struct spur_tracker *tracker, const struct spur_edge *edge)
+{
+    const struct spur_event *event = tracker->step.event;
+    if (!edge->label)
+        return edge->name.size ? edge->name : (struct spur_bytes){0};
+    if (edge->label->kind == SPUR_KIND_STRING)
+        return spur_text_in(event, edge->label);
+    char digits[SPUR_DIGITS_ROOM];
+    uint64_t number = spur_bits_in(event, edge->label);
+    char *end = edge->nesting == SPUR_NESTING_STRICT ? spur_digits_hex(digits, number)
+                                                     : spur_digits_signed(digits, (int64_t)number);
+    tracker->name.size = 0;
+    spur_buffer_append(&tracker->name, edge->name.data, edge->name.size);
+    spur_buffer_append(&tracker->name, digits, end - digits);
+    return spur_bytes_in_buffer(&tracker->name);
+}
+
+/* False if the event lacks the key, which may be in an option that it did not choose. */
+static bool describe_edge(struct spur_tracker *tracker, const struct spur_edge *edge,
+                          struct spur_span_event *described)
+{
+    const struct spur_step *step = &tracker->step;
+    *described = (struct spur_span_event){
+        .pair = edge->pair,
+        .nesting = edge->nesting,
+        .thread = step->thread,
+        .time_ns = step->event->time_ns,
+        .category = step->meaning->category,
+        .name = name_of_span(tracker, edge),
+        .doubt_ns = tracker->doubts_ns[step->event->packet->stream->index]};
+    if (edge->nesting != SPUR_NESTING_KEYED)
+        return true;
+
+    struct spur_value value = spur_event_get(step->event, edge->key);
+    struct spur_buffer *key = &tracker->key;
+    key->size = 0;
+    spur_key_add_number(key, edge->pair);
+    spur_key_add_number(key, edge->crosses_hosts ? 0 : step->thread->host);
+    if (edge->label)
+        spur_key_add_text(key, described->name);
+    spur_key_add_value(key, value);
+    described->key = spur_bytes_in_buffer(key);
+    return value.field != NULL;
+}
+
+static bool follow_edges(struct spur_tracker *tracker)
+{
+    struct spur_step *step = &tracker->step;
+    const struct spur_meaning *meaning = step->meaning;
+    struct spur_span_event edge;
+    if (meaning->ends.pair && describe_edge(tracker, &meaning->ends, &edge))
+        step->has_ended = spur_spans_end(&tracker->spans, &edge);
+    if (meaning->begins.pair && describe_edge(tracker, &meaning->begins, &edge) &&
+        !(step->has_begun = spur_spans_begin(&tracker->spans, &edge)))
+        return false;
+    return !tracker->name.failed && !tracker->key.failed;
+}
+
+static bool follow_switch(struct spur_tracker *tracker)
+{
+    struct spur_step *step = &tracker->step;
+    struct spur_threads *threads = &tracker->threads;
+    const struct spur_stream *stream = step->event->packet->stream;
+    step->outgoing =
+        spur_threads_of_task(threads, step->event, step->meaning, &step->meaning->outgoing);
+    step->cpu = spur_threads_cpu(threads, stream, spur_bits_in(step->event, step->meaning->cpu));
+    if (!step->outgoing || !step->cpu)
+        return false;
+    /* What began before anyone knew who was running will end on another track. */
+    if (!step->cpu->running && threads->streams[stream->index].track)
+        spur_spans_abandon(&tracker->spans, threads->streams[stream->index].track);
+    step->cpu->running = step->task;
+    return true;
+}
+
+static bool follow_sense(struct spur_tracker *tracker)
+{
+    struct spur_step *step = &tracker->step;
+    struct spur_threads *threads = &tracker->threads;
+    const struct spur_meaning *meaning = step->meaning;
+    const struct spur_event *event = step->event;
+    if (meaning->task.tid &&
+        !(step->task = spur_threads_of_task(threads, event, meaning, &meaning->task)))
+        return false;
+    switch (meaning->sense) {
+    case SPUR_SENSE_THREAD_NAME:
+        spur_threads_name_thread(threads, step->thread, spur_text_in(event, meaning->label), true);
+        return true;
+    case SPUR_SENSE_PROCESS_NAME:
+        if (step->thread->knows_process &&
+            (meaning->owner.pid ||
+             threads->streams[event->packet->stream->index].has_environment_pid))
+            spur_threads_name_process(threads, step->thread->process,
+                                      spur_text_in(event, meaning->label));
+        return true;
+    case SPUR_SENSE_TASK:
+        step->task->has_exited = false;
+        return true;
+    case SPUR_SENSE_EXIT:
+        step->task->has_exited = true;
+        spur_spans_abandon(&tracker->spans, step->task);
+        return true;
+    case SPUR_SENSE_WAKEUP:
+        step->cpu =
+            spur_threads_cpu(threads, event->packet->stream, spur_bits_in(event, meaning->value));
+        return step->cpu != NULL;
+    case SPUR_SENSE_SWITCH:
+        return follow_switch(tracker);
+    default:
+        return true;
+    }
+}
+
+bool spur_tracker_follow(struct spur_tracker *tracker)
+{
+    return follow_sense(tracker) && follow_edges(tracker) && !tracker->threads.failed;
+}
+
+void spur_tracker_see_report(struct spur_tracker *tracker, const struct spur_report *report)
+{
+    if (report->kind == SPUR_REPORT_NOTICE || !report->stream)
+        return;
+    int64_t *doubt_ns = &tracker->doubts_ns[report->stream->index];
+    int64_t end_ns = report->has_range ? report->range.end_ns : tracker->time_ns;
+    if (end_ns > *doubt_ns)
+        *doubt_ns = end_ns;
+}

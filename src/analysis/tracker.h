@@ -1,0 +1,57 @@
+/* Follows a reader's events in time order: whose each is, what runs where, which spans are open. */
+#pragma once
+
+#include "analysis/spans.h"
+
+#include <spur/fxt.h>
+
+/* What is known about the event that is being followed, or was last. */
+struct spur_step {
+    const struct spur_event *event;
+    const struct spur_meaning *meaning;
+    struct spur_thread *thread;
+    struct spur_thread *task, *outgoing; /* as the meaning has them; otherwise left as they were */
+    struct spur_cpu *cpu;                /* of a switch or a wakeup */
+    bool has_begun, has_ended;           /* a span */
+
+    /* For SPUR_SENSE_FXT, with ids as the trace has them. */
+    struct spur_fxt_record record;
+    struct spur_fxt_argument arguments[SPUR_FXT_MAX_ARGUMENTS];
+};
+
+/* Callers may read it. */
+struct spur_tracker {
+    const struct spur_reader *reader;
+    const struct spur_meaning *meanings;
+    struct spur_threads threads;
+    struct spur_spans spans;
+    struct spur_step step;
+
+    struct spur_arena arena;
+    int64_t time_ns;    /* of the last event */
+    int64_t *doubts_ns; /* by stream: the end of its last loss */
+    struct spur_buffer name, key;
+};
+
+/* Takes a zeroed tracker, which is to be released even on failure. */
+bool spur_tracker_init(struct spur_tracker *tracker, const struct spur_reader *reader,
+                       struct spur_span_rules rules, struct spur_span_listener listener,
+                       struct spur_error *error);
+void spur_tracker_release(struct spur_tracker *tracker);
+
+/* Reads the kernel's state dump ahead of time, as threads run before it says whose they are. */
+bool spur_tracker_look_ahead(struct spur_tracker *tracker, struct spur_error *error);
+
+/* Sets the step's event, meaning, thread and record. It may be repeated. False without memory. */
+bool spur_tracker_meet(struct spur_tracker *tracker, const struct spur_event *event);
+
+/* Acts on the event that was met last, and calls the listener. False when out of memory. */
+bool spur_tracker_follow(struct spur_tracker *tracker);
+
+void spur_tracker_see_report(struct spur_tracker *tracker, const struct spur_report *report);
+
+/* Whether following would do no more than meeting does. */
+SPUR_INLINE bool spur_meaning_is_plain(const struct spur_meaning *meaning)
+{
+    return meaning->sense == SPUR_SENSE_PLAIN && !meaning->begins.pair && !meaning->ends.pair;
+}
