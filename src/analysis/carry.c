@@ -12,7 +12,7 @@ struct spur_carry {
 static void keep_begin(void *context, struct spur_span *span)
 {
     struct spur_carry *carry = context;
-    const struct spur_step *step = &carry->tracker.step;
+    const struct spur_tracker_step *step = &carry->tracker.step;
     /* One that lasts is kept anyway. */
     if (!spur_meaning_lasts(step->meaning))
         span->attachment = spur_keeper_add(&carry->keeper, step->event);

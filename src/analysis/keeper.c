@@ -118,7 +118,7 @@ bool spur_meaning_lasts(const struct spur_meaning *meaning)
 }
 
 /* Nothing tells which state replaces which, so only a repeat does. */
-static void make_key(struct spur_keeper *keeper, const struct spur_step *step)
+static void make_key(struct spur_keeper *keeper, const struct spur_tracker_step *step)
 {
     const struct spur_meaning *meaning = step->meaning;
     if (meaning->sense == SPUR_SENSE_THREAD_NAME) {
@@ -139,7 +139,7 @@ static void make_key(struct spur_keeper *keeper, const struct spur_step *step)
     }
 }
 
-void spur_keeper_note(struct spur_keeper *keeper, const struct spur_step *step)
+void spur_keeper_note(struct spur_keeper *keeper, const struct spur_tracker_step *step)
 {
     if (step->meaning->sense == SPUR_SENSE_EXIT) {
         for (enum topic topic = TOPIC_NAME; topic <= TOPIC_ORIGIN; topic++) {

@@ -26,4 +26,4 @@ void spur_keeper_drop(struct spur_keeper *keeper, struct spur_kept *kept);
 bool spur_meaning_lasts(const struct spur_meaning *meaning);
 
 /* Keeps an event that lasts, once it has been followed, in place of the one that it replaces. */
-void spur_keeper_note(struct spur_keeper *keeper, const struct spur_step *step);
+void spur_keeper_note(struct spur_keeper *keeper, const struct spur_tracker_step *step);

@@ -62,7 +62,7 @@ bool spur_tracker_look_ahead(struct spur_tracker *tracker, struct spur_error *er
 
 bool spur_tracker_meet(struct spur_tracker *tracker, const struct spur_event *event)
 {
-    struct spur_step *step = &tracker->step;
+    struct spur_tracker_step *step = &tracker->step;
     tracker->time_ns = event->time_ns;
     step->event = event;
     step->meaning = &tracker->meanings[event->type->index];
@@ -92,7 +92,7 @@ static struct spur_bytes name_of_span(struct spur_tracker *tracker, const struct
 static bool describe_edge(struct spur_tracker *tracker, const struct spur_edge *edge,
                           struct spur_span_event *described)
 {
-    const struct spur_step *step = &tracker->step;
+    const struct spur_tracker_step *step = &tracker->step;
     *described = (struct spur_span_event){
         .pair = edge->pair,
         .nesting = edge->nesting,
@@ -118,7 +118,7 @@ static bool describe_edge(struct spur_tracker *tracker, const struct spur_edge *
 
 static bool follow_edges(struct spur_tracker *tracker)
 {
-    struct spur_step *step = &tracker->step;
+    struct spur_tracker_step *step = &tracker->step;
     const struct spur_meaning *meaning = step->meaning;
     struct spur_span_event edge;
     if (meaning->ends.pair && describe_edge(tracker, &meaning->ends, &edge))
@@ -131,7 +131,7 @@ static bool follow_edges(struct spur_tracker *tracker)
 
 static bool follow_switch(struct spur_tracker *tracker)
 {
-    struct spur_step *step = &tracker->step;
+    struct spur_tracker_step *step = &tracker->step;
     struct spur_threads *threads = &tracker->threads;
     const struct spur_stream *stream = step->event->packet->stream;
     step->outgoing =
@@ -148,7 +148,7 @@ static bool follow_switch(struct spur_tracker *tracker)
 
 static bool follow_sense(struct spur_tracker *tracker)
 {
-    struct spur_step *step = &tracker->step;
+    struct spur_tracker_step *step = &tracker->step;
     struct spur_threads *threads = &tracker->threads;
     const struct spur_meaning *meaning = step->meaning;
     const struct spur_event *event = step->event;

@@ -6,7 +6,7 @@
 #include <spur/fxt.h>
 
 /* What is known about the event that is being followed, or was last. */
-struct spur_step {
+struct spur_tracker_step {
     const struct spur_event *event;
     const struct spur_meaning *meaning;
     struct spur_thread *thread;
@@ -25,7 +25,7 @@ struct spur_tracker {
     const struct spur_meaning *meanings;
     struct spur_threads threads;
     struct spur_spans spans;
-    struct spur_step step;
+    struct spur_tracker_step step;
 
     struct spur_arena arena;
     int64_t time_ns;    /* of the last event */
