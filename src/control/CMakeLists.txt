@@ -1,0 +1,9 @@
+spur_room(control IN_LIBSPUR SOURCES
+  calls.c
+  connection.c
+  dial.c
+  form_reader.c
+  form_writer.c
+  forms.c
+  subscription.c
+  USES spur_read PkgConfig::JSON_C)
