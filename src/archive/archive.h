@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "archive/piece.h"
 #include "base/error.h"
 #include "model/trace_class.h"
 #include "wire/contexts.h"
@@ -12,7 +13,6 @@
 
 struct spur_archive;
 struct spur_store; /* one trace of an archive */
-struct spur_piece;
 
 /* Whose files they are. The archive creates and removes them with these ids alone. */
 struct spur_owner {
@@ -31,11 +31,12 @@ struct spur_voice {
 /* Everything in it is copied. */
 struct spur_archive_options {
     const char *name;
-    const char *output;   /* NULL: nothing is written but snapshots */
+    const char *output;   /* NULL: nothing is written but snapshots; if flat, a new dated folder */
     const char *shm_path; /* NULL, or where rings and metadata are kept for `spur recover` */
     const struct spur_owner *owner; /* NULL: this process */
     int ctf_version;
     bool is_flat; /* one trace, in `output` itself; otherwise folders are laid out as LTTng's */
+    uint64_t crowd_bytes; /* per trace, for pieces that wait for a stream; 0 is the default */
     struct spur_voice voice;
 };
 
@@ -59,7 +60,10 @@ struct spur_totals {
     uint64_t bytes;
 };
 
-/* An event class. What it points to outlives the store. */
+/*
+ * An event class, of the stream class 2 * channel + is_state. What it points to outlives the
+ * archive. In one trace, field classes with the same alias are the same.
+ */
 struct spur_declaration {
     uint32_t channel, id;
     bool is_state;
@@ -72,7 +76,10 @@ struct spur_declaration {
 struct spur_archive *spur_archive_create(const struct spur_archive_options *options,
                                          struct spur_error *error);
 
-/* Writes what is still due, and frees it all. `discard` removes traces that have no streams. */
+/* Writes what is still due, with the history if there is an output. The totals are then final. */
+void spur_archive_finish(struct spur_archive *archive);
+
+/* Finishes, and frees it all, held stores too. `discard` removes traces that have no streams. */
 void spur_archive_close(struct spur_archive *archive, bool discard);
 
 /* Channels are numbered from 0. Defining one again is allowed until it has an event class. */
@@ -98,8 +105,32 @@ bool spur_store_declare(struct spur_store *store, const struct spur_declaration 
  */
 bool spur_store_take(struct spur_store *store, const struct spur_piece *piece);
 
-/* The process has ended, so its state need not go into later snapshots and rotations. */
+/* Counts events that were lost between `since_ns` and now. */
+void spur_store_take_losses(struct spur_store *store, uint32_t channel, int32_t pid, int32_t tid,
+                            uint64_t count, uint64_t since_ns);
+
+/*
+ * The process has ended, or is about to give all its state again. What it gave so far is kept only
+ * while the history has events from before this call.
+ */
 void spur_store_forget_process(struct spur_store *store, int32_t pid);
+
+/* Whether it has a `shm_path`, so that pools are to be files. */
+bool spur_archive_has_pool_files(const struct spur_archive *archive);
+
+/*
+ * Makes a zeroed, sparse file of spur_pool_size() bytes for the process to use as its pool in that
+ * channel. The caller maps and closes `*descriptor`, and names the result in the origin of each
+ * piece from that pool. Such a file cannot be sealed and its disk can fill up, so the caller must
+ * survive SIGBUS on the mapping, also while spur_store_take() copies from it. NULL on failure.
+ */
+struct spur_pool_file *spur_store_create_pool_file(struct spur_store *store, uint32_t channel,
+                                                   int32_t pid,
+                                                   const struct spur_pool_geometry *geometry,
+                                                   int *descriptor, struct spur_error *error);
+
+/* Once the pool is drained for the last time, and before its store is dropped. NULL is allowed. */
+void spur_pool_file_remove(struct spur_pool_file *file);
 
 /* Writes all but the history, and tells followers that no event before that time is to come. */
 void spur_archive_flush(struct spur_archive *archive, uint64_t complete_until_ns);
@@ -109,6 +140,9 @@ bool spur_archive_is_followed(struct spur_archive *archive);
 
 #define SPUR_ALL_CHANNELS UINT32_MAX
 struct spur_totals spur_archive_totals(const struct spur_archive *archive, uint32_t channel);
+
+/* As given, or as picked for a flat archive. NULL if there is none. */
+const char *spur_archive_output(const struct spur_archive *archive);
 
 /* Calls `visit` with the folder of each trace that is being written. */
 void spur_archive_each_folder(const struct spur_archive *archive,

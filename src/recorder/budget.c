@@ -1,5 +1,6 @@
 #include "recorder/budget.h"
 
+#include "recorder/options.h"
 #include "recorder/shared_memory.h"
 
 #include <sys/param.h>

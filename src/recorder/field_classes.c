@@ -1,91 +1,9 @@
 #include "recorder/field_classes.h"
 
 #include "base/map.h"
-#include "ctf/generate.h"
 
 #include <stdlib.h>
-
-static void *checked(struct spur_class_builder *builder, void *memory)
-{
-    builder->failed |= !memory;
-    return memory;
-}
-
-#define NEW(builder, type, count) \
-    ((type *)checked(builder, SPUR_ARENA_NEW((builder)->arena, type, count)))
-
-struct spur_field_class *spur_build_class(struct spur_class_builder *builder,
-                                          struct spur_field_class value)
-{
-    struct spur_field_class *field_class = NEW(builder, struct spur_field_class, 1);
-    if (!field_class)
-        field_class = &builder->spare;
-    *field_class = value;
-    if (!value.alignment)
-        field_class->alignment = 8;
-    return field_class;
-}
-
-static struct spur_field_class *build_number(struct spur_class_builder *builder,
-                                             enum spur_field_kind kind, unsigned bits)
-{
-    return spur_build_class(
-        builder,
-        (struct spur_field_class){
-            .kind = kind, .length = bits, .big_endian = SPUR_HOST_IS_BIG_ENDIAN, .base = 10});
-}
-
-struct spur_field_class *spur_build_integer(struct spur_class_builder *builder, unsigned bits,
-                                            bool is_signed, unsigned base, unsigned roles)
-{
-    struct spur_field_class *integer =
-        build_number(builder, is_signed ? SPUR_FIELD_SIGNED : SPUR_FIELD_UNSIGNED, bits);
-    integer->base = base;
-    integer->roles = roles;
-    return integer;
-}
-
-static struct spur_field_class *build_compound(struct spur_class_builder *builder,
-                                               enum spur_field_kind kind,
-                                               const struct spur_member *members, size_t count)
-{
-    members = checked(builder, spur_arena_copy(builder->arena, members, count * sizeof *members));
-    return spur_build_class(
-        builder, (struct spur_field_class){.kind = kind,
-                                           .alignment = kind == SPUR_FIELD_STRUCT && count ? 8 : 1,
-                                           .members = members,
-                                           .member_count = members ? count : 0});
-}
-
-struct spur_field_class *spur_build_structure(struct spur_class_builder *builder,
-                                              const struct spur_member *members, size_t count)
-{
-    return build_compound(builder, SPUR_FIELD_STRUCT, members, count);
-}
-
-static struct spur_location sibling(struct spur_class_builder *builder, const char *name)
-{
-    return (struct spur_location){
-        .path = checked(builder, spur_arena_copy(builder->arena, &name, sizeof name)),
-        .path_length = 1};
-}
-
-struct spur_field_class *spur_build_tagged(struct spur_class_builder *builder, const char *tag_name,
-                                           struct spur_field_class *tag, const char *variant_name,
-                                           const struct spur_member *options, size_t count)
-{
-    struct spur_mapping *mappings = NEW(builder, struct spur_mapping, count);
-    for (size_t i = 0; mappings && i < count; i++)
-        mappings[tag->mapping_count++] =
-            (struct spur_mapping){options[i].name, options[i].selector_values};
-    tag->mappings = mappings;
-
-    struct spur_field_class *variant = build_compound(builder, SPUR_FIELD_VARIANT, options, count);
-    variant->location = sibling(builder, tag_name);
-    variant->selector_is_signed = tag->kind == SPUR_FIELD_SIGNED;
-    const struct spur_member members[] = {{tag_name, tag}, {variant_name, variant}};
-    return spur_build_structure(builder, members, 2);
-}
+#include <string.h>
 
 static struct spur_field_class *build_integer_of_kind(struct spur_class_builder *builder,
                                                       unsigned kind, unsigned base)
@@ -100,9 +18,9 @@ static const struct spur_field_class *build_value(struct spur_class_builder *bui
     switch (field->kind) {
     case SPUR_SCHEMA_F32:
     case SPUR_SCHEMA_F64:
-        return build_number(builder, SPUR_FIELD_FLOAT, 8 * spur_kind_size(field->kind));
+        return spur_build_number(builder, SPUR_FIELD_FLOAT, 8 * spur_kind_size(field->kind));
     case SPUR_SCHEMA_BOOL:
-        return build_number(builder, SPUR_FIELD_BOOL, 8);
+        return spur_build_number(builder, SPUR_FIELD_BOOL, 8);
     case SPUR_SCHEMA_POINTER:
         return build_integer_of_kind(builder, SPUR_SCHEMA_U64, 16);
     case SPUR_SCHEMA_STRING:
@@ -132,12 +50,12 @@ static size_t build_members(struct spur_class_builder *builder,
 
     size_t count = 0;
     if (field->shape == SPUR_SCHEMA_SEQUENCE) {
-        const char *name = checked(
+        const char *name = spur_build_checked(
             builder, spur_arena_format(builder->arena, SPUR_LENGTH_NAME_FORMAT, field->name));
         members[count++] =
             (struct spur_member){name, build_integer_of_kind(builder, SPUR_SCHEMA_U32, 10)};
         list.extent = SPUR_EXTENT_DYNAMIC;
-        list.location = sibling(builder, name);
+        list.location = spur_build_sibling(builder, name);
     }
     members[count++] = (struct spur_member){field->name, spur_build_class(builder, list)};
     return count;
@@ -146,7 +64,8 @@ static size_t build_members(struct spur_class_builder *builder,
 static struct spur_field_class *build_struct(struct spur_class_builder *builder,
                                              const struct spur_registered_type *type)
 {
-    struct spur_member *members = NEW(builder, struct spur_member, 2 * (size_t)type->count);
+    struct spur_member *members =
+        SPUR_BUILD_NEW(builder, struct spur_member, 2 * (size_t)type->count);
     size_t count = 0;
     for (uint32_t i = 0; members && i < type->count; i++)
         if (!type->fields[i].filter_only)
@@ -159,8 +78,8 @@ static struct spur_mapping *group_labels(struct spur_class_builder *builder,
                                          const struct spur_schema_label *labels, size_t count,
                                          size_t *mapping_count)
 {
-    struct spur_mapping *mappings = NEW(builder, struct spur_mapping, count);
-    struct spur_range *ranges = NEW(builder, struct spur_range, count);
+    struct spur_mapping *mappings = SPUR_BUILD_NEW(builder, struct spur_mapping, count);
+    struct spur_range *ranges = SPUR_BUILD_NEW(builder, struct spur_range, count);
     struct spur_map by_name = {0};
     *mapping_count = 0;
     for (size_t i = 0; !builder->failed && i < count; i++) {
@@ -229,7 +148,8 @@ static size_t label_the_rest(struct spur_class_builder *builder,
     if (spur_kind_is_signed(kind))
         lowest = ~(span >> 1);
     size_t taken_count = variant->count - 1, count = 0;
-    uint64_t *taken = NEW(builder, uint64_t, taken_count); /* as distances from the lowest */
+    uint64_t *taken =
+        SPUR_BUILD_NEW(builder, uint64_t, taken_count); /* as distances from the lowest */
     if (!taken)
         return 0;
     for (size_t i = 0; i < taken_count; i++)
@@ -261,10 +181,11 @@ static struct spur_field_class *build_variant(struct spur_class_builder *builder
 {
     const char *rest_name = "unknown";
     while (rest_name && find_option(type, rest_name))
-        rest_name = checked(builder, spur_arena_format(builder->arena, "%s_", rest_name));
+        rest_name =
+            spur_build_checked(builder, spur_arena_format(builder->arena, "%s_", rest_name));
     struct spur_schema_label *labels =
-        NEW(builder, struct spur_schema_label, 2 * (size_t)type->count);
-    struct spur_member *options = NEW(builder, struct spur_member, type->count);
+        SPUR_BUILD_NEW(builder, struct spur_schema_label, 2 * (size_t)type->count);
+    struct spur_member *options = SPUR_BUILD_NEW(builder, struct spur_member, type->count);
     if (builder->failed)
         return &builder->spare;
 
@@ -299,8 +220,8 @@ const struct spur_field_class *spur_build_registered(struct spur_class_builder *
                                          : build_struct(builder, type);
     /* The id keeps different types of one name apart. */
     if (type->kind != SPUR_RECORD_EVENT)
-        built->alias = checked(builder, spur_arena_format(builder->arena, "%s_%u_%s",
-                                                          spur_named_kind_word(type->kind),
-                                                          type->id, type->name));
+        built->alias = spur_build_checked(
+            builder, spur_arena_format(builder->arena, "%s_%u_%s", spur_named_kind_word(type->kind),
+                                       type->id, type->name));
     return built;
 }

@@ -3,6 +3,7 @@
 #include "wire/clock.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A private, checked copy of a chunk's trailer. */
 struct spur_finished_chunk {
@@ -47,7 +48,7 @@ static bool is_left_by_writer(const struct spur_lane *lane, const struct spur_he
 }
 
 /* False when the trailer cannot be true. */
-static bool copy_trailer(const struct spur_process *process, const struct spur_store *store,
+static bool copy_trailer(const struct spur_process *process,
                          const struct spur_lane_progress *progress,
                          struct spur_finished_chunk *copy)
 {
@@ -60,7 +61,7 @@ static bool copy_trailer(const struct spur_process *process, const struct spur_s
     copy->extent = chunk->extent;
     uint64_t capacity = (uint64_t)copy->extent * pool->view.chunk_capacity;
     copy->piece = (struct spur_piece){
-        .channel = chunk->channel,
+        .is_state = chunk->channel == SPUR_CHANNEL_STATE,
         .pid = process->identity.pid,
         .tid = chunk->tid,
         .begin_ns = chunk->begin_ns,
@@ -77,12 +78,10 @@ static bool copy_trailer(const struct spur_process *process, const struct spur_s
            (uint32_t)committed <= capacity &&
            piece->event_count * SPUR_SHORT_HEADER_SIZE <= piece->size && piece->begin_ns &&
            piece->begin_ns <= piece->end_ns && piece->end_ns <= INT64_MAX / 2 &&
-           lost_before >= progress->lost &&
-           spur_trace_class_find_stream(store->trace_class, piece->channel);
+           lost_before >= progress->lost;
 }
 
-static size_t collect_finished(struct spur_process *process, struct spur_drain *drain,
-                               const struct spur_store *store, bool is_last)
+static size_t collect_finished(struct spur_process *process, struct spur_drain *drain, bool is_last)
 {
     struct spur_pool *pool = &process->pool;
     size_t count = 0;
@@ -98,7 +97,7 @@ static size_t collect_finished(struct spur_process *process, struct spur_drain *
         struct spur_lane_progress *progress = progress_of(process, copy->lane);
         if (!progress || (!is_last && chunk->sequence != progress->next_sequence))
             continue;
-        if (!copy_trailer(process, store, progress, copy)) {
+        if (!copy_trailer(process, progress, copy)) {
             pool->is_corrupt = true;
             continue;
         }
@@ -131,7 +130,7 @@ static int compare_by_begin(const void *left, const void *right)
 
 static bool continues(const struct spur_piece *run, const struct spur_piece *next, size_t limit)
 {
-    return next->tid == run->tid && next->channel == run->channel && !next->lost_count &&
+    return next->tid == run->tid && next->is_state == run->is_state && !next->lost_count &&
            next->begin_ns > run->end_ns && run->size + next->size <= limit &&
            memcmp(next->thread_name, run->thread_name, SPUR_THREAD_NAME_SIZE) == 0;
 }
@@ -178,7 +177,7 @@ static void pass_on(struct spur_pool *pool, struct spur_drain *drain, struct spu
     run->piece.parts = drain->parts;
     run->piece.part_count = count;
     if (run->piece.event_count || run->piece.lost_count)
-        spur_store_take(store, &run->piece);
+        pool->is_corrupt |= !spur_store_take(store, &run->piece);
     if (!is_last)
         spur_pool_recycle(pool, drain->indexes, count);
 }
@@ -190,8 +189,9 @@ static void pass_on_last_losses(struct spur_process *process, struct spur_store 
         const struct spur_lane_progress *progress = progress_of(process, i);
         uint64_t lost = atomic_load(&view->lanes[i].lost);
         if (progress && lost > progress->lost)
-            spur_store_take_losses(store, process->identity.pid, atomic_load(&view->lanes[i].tid),
-                                   lost - progress->lost, progress->end_ns);
+            spur_store_take_losses(store, 0, process->identity.pid,
+                                   atomic_load(&view->lanes[i].tid), lost - progress->lost,
+                                   progress->end_ns);
     }
 }
 
@@ -210,7 +210,7 @@ uint64_t spur_process_drain(struct spur_process *process, struct spur_drain *dra
     struct spur_pool *pool = &process->pool;
     spur_pool_sync(pool);
     uint64_t bytes = 0;
-    for (size_t i = 0, count = form_runs(drain, collect_finished(process, drain, store, is_last));
+    for (size_t i = 0, count = form_runs(drain, collect_finished(process, drain, is_last));
          i < count; i++) {
         pass_on(pool, drain, &drain->runs[i], store, is_last);
         bytes += drain->runs[i].piece.size;

@@ -1,8 +1,9 @@
 /* One traced process, and turning the chunks that it has finished into pieces. */
 #pragma once
 
+#include "archive/archive.h"
+#include "base/buffer.h"
 #include "recorder/pool.h"
-#include "recorder/store.h"
 #include "wire/messages.h"
 
 /* What has been drained from a lane. */

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,9 +23,9 @@ static void retire(struct spur_processes *processes, size_t index)
     struct spur_process *process = processes->items[index];
     spur_process_drain(process, &processes->drain, processes->store, true);
     if (process->pool.is_corrupt)
-        processes->store->options->say("process %d wrote over its trace buffers; its later events "
-                                       "are neither recorded nor counted",
-                                       (int)process->pid);
+        processes->say("process %d wrote over its trace buffers; its later events "
+                       "are neither recorded nor counted",
+                       (int)process->pid);
     else
         processes->oversized_count += atomic_load(&process->pool.view.header->oversized);
     spur_pool_destroy(&process->pool);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "recorder/budget.h"
+#include "recorder/options.h"
 
-/* Set the first two members, zero the rest, and reserve `drain`. */
+/* Set the first three members, zero the rest, and reserve `drain`. */
 struct spur_processes {
     const struct spur_budget *budget;
     struct spur_store *store;
+    spur_say *say;
     struct spur_drain drain;
     struct spur_process **items;
     size_t count, capacity;

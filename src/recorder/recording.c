@@ -25,7 +25,8 @@ enum {
 struct spur_recording {
     const struct spur_recording_options *options;
     struct spur_budget budget;
-    struct spur_store store;
+    struct spur_archive *archive;
+    struct spur_store *store;
     struct spur_registry registry;
     struct spur_switchboard switchboard;
     struct spur_processes processes;
@@ -46,7 +47,7 @@ static uint32_t on_new_event(void *context, const struct spur_registered_type *e
     return spur_switchboard_add(&recording->switchboard, &recording->registry, event);
 }
 
-static void on_refused_event(void *context, const char *message)
+static void say_line(void *context, const char *message)
 {
     const struct spur_recording *recording = context;
     recording->options->say("%s", message);
@@ -82,8 +83,6 @@ static bool on_request(void *context, const struct spur_request *request, struct
     } else if (request->kind == SPUR_MESSAGE_REGISTER) {
         is_accepted = spur_registry_register(&recording->registry, request->body, request->size,
                                              &reply->body, error);
-        /* Before the reply, so that metadata is written ahead of any data that needs it. */
-        spur_store_update_metadata(&recording->store);
     } else {
         is_accepted = spur_error_set(error, "its request is of an unknown kind");
     }
@@ -101,23 +100,31 @@ static void destroy(struct spur_recording *recording, bool discard)
         munmap(recording->mishaps, sizeof *recording->mishaps);
         close(recording->mishaps_descriptor);
     }
+    spur_archive_close(recording->archive, discard);
     spur_registry_release(&recording->registry);
-    spur_store_close(&recording->store, discard);
     free(recording);
 }
 
 static bool start_parts(struct spur_recording *recording, struct spur_error *error)
 {
-    recording->registry = (struct spur_registry){recording->store.trace_class,
-                                                 {on_new_event, on_refused_event, recording}};
-    recording->processes = (struct spur_processes){
-        &recording->budget, &recording->store, {recording->budget.piece_limit}};
+    const struct spur_archive_channel channel = {"events",
+                                                 .history_bytes = recording->budget.history_bytes};
+    if (!spur_archive_define_channel(recording->archive, 0, &channel, error) ||
+        !(recording->store = spur_archive_hold_store(recording->archive,
+                                                     &(struct spur_trace_key){getuid()}, error)))
+        return false;
+    recording->registry = (struct spur_registry){{on_new_event, say_line, recording}};
+    recording->processes = (struct spur_processes){&recording->budget,
+                                                   recording->store,
+                                                   recording->options->say,
+                                                   {recording->budget.piece_limit}};
     if (!spur_drain_reserve(&recording->processes.drain, recording->budget.geometry.chunk_count))
         return spur_error_no_memory(error);
     recording->mishaps = spur_shared_memory_create("spur-mishaps", sizeof *recording->mishaps, true,
                                                    &recording->mishaps_descriptor, error);
     if (!recording->mishaps ||
-        !spur_switchboard_open(&recording->switchboard, recording->options, error) ||
+        !spur_switchboard_open(&recording->switchboard, recording->options, recording->store,
+                               error) ||
         !spur_bell_start(&recording->bell, recording->switchboard.directory, error) ||
         !spur_server_open(&recording->server, on_request, recording, error))
         return false;
@@ -148,8 +155,13 @@ struct spur_recording *spur_recording_start(const struct spur_recording_options 
     }
     recording->options = options;
     recording->budget = spur_budget_plan(memory_bytes, options->on_full);
-    if (!spur_store_open(&recording->store, options, recording->budget.history_bytes,
-                         recording->budget.crowd_bytes, error)) {
+    const struct spur_archive_options archive_options = {.output = options->output,
+                                                         .ctf_version = options->ctf_version,
+                                                         .is_flat = true,
+                                                         .crowd_bytes =
+                                                             recording->budget.crowd_bytes,
+                                                         .voice = {say_line, recording}};
+    if (!(recording->archive = spur_archive_create(&archive_options, error))) {
         free(recording);
         return NULL;
     }
@@ -184,7 +196,7 @@ static void do_chores(struct spur_recording *recording)
     bool flushes = is_due(&recording->next_flush_ns, now, FLUSH_PERIOD_NS);
     recording->is_wanting = spur_processes_drain(&recording->processes, flushes);
     if (flushes)
-        spur_store_flush(&recording->store);
+        spur_archive_flush(recording->archive, now);
 }
 
 bool spur_recording_step(struct spur_recording *recording, int descriptor)
@@ -209,14 +221,14 @@ void spur_recording_finish(struct spur_recording *recording)
     spur_bell_stop(&recording->bell);
     spur_server_close(&recording->server);
     spur_processes_retire(&recording->processes, true);
-    spur_store_take_losses(&recording->store, 0, 0, atomic_load(&recording->mishaps->lost_events),
+    spur_store_take_losses(recording->store, 0, 0, 0, atomic_load(&recording->mishaps->lost_events),
                            recording->started_ns);
-    spur_store_finish(&recording->store);
+    spur_archive_finish(recording->archive);
 
     const struct spur_summary summary = {
         .options = recording->options,
-        .path = recording->store.folder.path,
-        .totals = recording->store.totals,
+        .path = spur_archive_output(recording->archive),
+        .totals = spur_archive_totals(recording->archive, SPUR_ALL_CHANNELS),
         .mishaps = recording->mishaps,
         .tally = &recording->switchboard.tally,
         .joined_count = recording->processes.joined_count,

@@ -2,7 +2,6 @@
 
 #include "ctf/metadata.h"
 #include "recorder/field_classes.h"
-#include "recorder/packet_format.h"
 #include "recorder/table_reader.h"
 
 #include <stdlib.h>
@@ -57,7 +56,7 @@ static struct definition *define(struct intake *intake, const struct spur_table_
                                  const struct spur_buffer *key, struct spur_error *error)
 {
     struct spur_registry *registry = intake->registry;
-    struct spur_class_builder builder = {&registry->trace_class->arena};
+    struct spur_class_builder builder = {&registry->arena};
     bool is_event = record->header.kind == SPUR_RECORD_EVENT;
     uint32_t *counter = is_event ? &registry->event_count : &registry->type_count;
     if (*counter == (is_event ? MAX_DEFINED_EVENTS : SPUR_MAX_NAMED_TYPES)) {
@@ -178,45 +177,34 @@ bool spur_registry_register(struct spur_registry *registry, const void *table, s
     return is_taken;
 }
 
-const struct spur_event_class *spur_registry_record_event(struct spur_registry *registry,
-                                                          const struct spur_registered_type *event,
-                                                          struct spur_error *error)
+bool spur_registry_record_event(struct spur_registry *registry,
+                                const struct spur_registered_type *event,
+                                struct spur_declaration *declaration, struct spur_error *error)
 {
     bool is_state = event->flags & SPUR_TRACEPOINT_STATE;
-    struct spur_stream_class *stream = spur_recorded_stream_class(
-        registry->trace_class, is_state ? SPUR_CHANNEL_STATE : SPUR_CHANNEL_EVENTS, error);
-    if (!stream)
-        return NULL;
-    if (stream->event_class_count == SPUR_MAX_EVENT_CLASSES) {
-        spur_error_set(error, "its channel has %d event classes already; choose fewer with -e",
-                       SPUR_MAX_EVENT_CLASSES);
-        return NULL;
-    }
+    if (registry->next_ids[is_state] == SPUR_MAX_EVENT_CLASSES)
+        return spur_error_set(error,
+                              "its channel has %d event classes already; choose fewer with -e",
+                              SPUR_MAX_EVENT_CLASSES);
     /* Never write metadata that our own reader would refuse. */
     uint64_t allowance = SPUR_METADATA_BASE_FIELDS / 2 + (uint64_t)registry->recorded_count *
                                                              SMALLEST_EVENT_METADATA *
                                                              SPUR_METADATA_FIELDS_PER_BYTE;
-    if (registry->expanded_count + event->expanded_count > MIN(allowance, MAX_EXPANDED_FIELDS)) {
-        spur_error_set(error, "the trace has too many fields with its types written out; choose "
+    if (registry->expanded_count + event->expanded_count > MIN(allowance, MAX_EXPANDED_FIELDS))
+        return spur_error_set(error,
+                              "the trace has too many fields with its types written out; choose "
                               "fewer events with -e");
-        return NULL;
-    }
 
-    struct spur_event_class *event_class =
-        spur_trace_class_add_event(registry->trace_class, stream, stream->event_class_count, error);
-    if (!event_class)
-        return NULL;
     registry->recorded_count++;
     registry->expanded_count += event->expanded_count;
-    event_class->identity.name = event->name;
-    event_class->log_level = event->level;
-    event_class->emf_uri = is_state ? SPUR_STATE_URI : NULL;
-    event_class->payload = event->field_class;
-    return event_class;
+    *declaration = (struct spur_declaration){
+        0, registry->next_ids[is_state]++, is_state, event->name, event->level, event->field_class};
+    return true;
 }
 
 void spur_registry_release(struct spur_registry *registry)
 {
     spur_map_release(&registry->definitions);
     spur_map_release(&registry->refusals);
+    spur_arena_release(&registry->arena);
 }

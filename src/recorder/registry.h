@@ -1,11 +1,11 @@
 /*
  * The registry: checks what programs register, merges equal definitions, keeps different ones
- * apart whatever their names, and adds the chosen events to the trace class. Not thread-safe.
+ * apart whatever their names, and gives the chosen events their ids. Not thread-safe.
  */
 #pragma once
 
+#include "archive/archive.h"
 #include "base/buffer.h"
-#include "model/trace_class.h"
 #include "recorder/types.h"
 
 #define SPUR_MAX_NAMED_TYPES 65535
@@ -19,10 +19,11 @@ struct spur_registry_listener {
     void *context;
 };
 
-/* Set the first two members and zero the rest. The registry's types live in the trace class. */
+/* Set the listener and zero the rest. */
 struct spur_registry {
-    struct spur_trace_class *trace_class;
     struct spur_registry_listener listener;
+    struct spur_arena arena;
+    uint32_t next_ids[2]; /* by whether they are state */
     struct spur_map definitions, refusals;
     uint32_t type_count, event_count, recorded_count, refusal_count;
     uint64_t expanded_count;
@@ -35,10 +36,10 @@ struct spur_registry {
 bool spur_registry_register(struct spur_registry *registry, const void *table, size_t size,
                             struct spur_buffer *answers, struct spur_error *error);
 
-/* Gives the event an id in its channel, and a class in the trace. NULL on failure. */
-const struct spur_event_class *spur_registry_record_event(struct spur_registry *registry,
-                                                          const struct spur_registered_type *event,
-                                                          struct spur_error *error);
+/* Gives the event an id in its channel, and says how to declare it. */
+bool spur_registry_record_event(struct spur_registry *registry,
+                                const struct spur_registered_type *event,
+                                struct spur_declaration *declaration, struct spur_error *error);
 
 /* Tells the listener, unless it has heard this, or a hundred others, before. */
 void spur_registry_refuse(struct spur_registry *registry, const char *message);

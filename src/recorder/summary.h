@@ -1,7 +1,7 @@
 /* What the user is told when a recording ends. */
 #pragma once
 
-#include "recorder/store.h"
+#include "archive/archive.h"
 #include "recorder/switchboard.h"
 
 struct spur_summary {

@@ -26,12 +26,15 @@ static uint32_t publish(struct spur_switchboard *board, const void *bytes, size_
 }
 
 bool spur_switchboard_open(struct spur_switchboard *board,
-                           const struct spur_recording_options *options, struct spur_error *error)
+                           const struct spur_recording_options *options, struct spur_store *store,
+                           struct spur_error *error)
 {
     uint64_t limit = spur_shared_memory_limit(),
              size = SWITCH_BYTES + (options->filter ? FILTER_BYTES : 0);
-    *board = (struct spur_switchboard){
-        .options = options, .size = limit < size ? limit : size, .used = sizeof *board->directory};
+    *board = (struct spur_switchboard){.options = options,
+                                       .store = store,
+                                       .size = limit < size ? limit : size,
+                                       .used = sizeof *board->directory};
     if (board->size < board->used)
         board->size = board->used;
     board->directory =
@@ -145,8 +148,9 @@ static uint32_t turn_on(struct spur_switchboard *board, struct spur_registry *re
     if (!offset ||
         !SPUR_ARRAY_RESERVE(board->switches, board->switch_capacity, board->switch_count + 1))
         return spur_error_set(error, "there is no room for more events; choose fewer with -e");
-    const struct spur_event_class *event_class = spur_registry_record_event(registry, event, error);
-    if (!event_class)
+    struct spur_declaration declaration;
+    if (!spur_registry_record_event(registry, event, &declaration, error) ||
+        !spur_store_declare(board->store, &declaration, error))
         return 0;
 
     board->switches[board->switch_count++] = offset;
@@ -155,7 +159,7 @@ static uint32_t turn_on(struct spur_switchboard *board, struct spur_registry *re
     atomic_store(&switch_at(board, offset)->word,
                  SPUR_SWITCH_ON | (is_filtered ? SPUR_SWITCH_FILTERED : 0) |
                      (event->flags & SPUR_TRACEPOINT_STATE ? SPUR_SWITCH_STATE : 0) |
-                     event_class->id);
+                     declaration.id);
     return offset;
 }
 

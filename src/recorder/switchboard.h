@@ -14,6 +14,7 @@ struct spur_choice_tally {
 
 struct spur_switchboard {
     const struct spur_recording_options *options;
+    struct spur_store *store;
     struct spur_directory *directory;
     uint32_t size, used;
     int descriptor;
@@ -25,7 +26,8 @@ struct spur_switchboard {
 
 /* Close it even after a failure. */
 bool spur_switchboard_open(struct spur_switchboard *board,
-                           const struct spur_recording_options *options, struct spur_error *error);
+                           const struct spur_recording_options *options, struct spur_store *store,
+                           struct spur_error *error);
 void spur_switchboard_close(struct spur_switchboard *board);
 
 /* Records the event if the options choose it. Returns its switch's offset, or 0 if it has none. */

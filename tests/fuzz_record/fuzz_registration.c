@@ -1,8 +1,7 @@
 /* Whatever the registry accepts must give metadata that parses, in both languages. */
+#include "archive/packet_format.h"
 #include "ctf/generate.h"
 #include "ctf/metadata.h"
-#include "recorder/event_walk.h"
-#include "recorder/packet_format.h"
 #include "recorder/registry.h"
 
 #include <stdio.h>
@@ -10,10 +9,17 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static struct spur_trace_class *trace_class;
+
 static uint32_t on_new_event(void *registry, const struct spur_registered_type *event)
 {
     struct spur_error error;
-    return spur_registry_record_event(registry, event, &error) != NULL;
+    struct spur_declaration declaration;
+    if (!spur_registry_record_event(registry, event, &declaration, &error))
+        return 0;
+    struct spur_stream_class *stream_class = spur_recorded_stream_class(
+        trace_class, declaration.is_state, "fuzz", &(struct spur_contexts){0}, &error);
+    return spur_recorded_event_add(trace_class, stream_class, &declaration, &error);
 }
 
 static void on_refused_event(void *registry, const char *message)
@@ -21,7 +27,7 @@ static void on_refused_event(void *registry, const char *message)
     (void)registry, (void)message;
 }
 
-static void check_metadata(const struct spur_trace_class *trace_class, int ctf_version)
+static void check_metadata(int ctf_version)
 {
     struct spur_class_walk walk = {0};
     struct spur_buffer text = {0};
@@ -57,22 +63,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct spur_error error;
     struct spur_buffer table = {0}, answers = {0};
-    struct spur_registry registry = {spur_recorded_trace_class_create("fuzz", &error),
-                                     {on_new_event, on_refused_event, &registry}};
+    struct spur_registry registry = {{on_new_event, on_refused_event, &registry}};
+    trace_class =
+        spur_recorded_trace_class_create(&(struct spur_trace_description){"fuzz"}, &error);
     frame(data, size, &table);
     spur_registry_register(&registry, data, size, &answers, &error);
     spur_registry_register(&registry, table.bytes, table.size, &answers, &error);
 
     if (registry.recorded_count) {
-        check_metadata(registry.trace_class, 1);
-        check_metadata(registry.trace_class, 2);
+        check_metadata(1);
+        check_metadata(2);
     }
-    for (size_t at = 0; at < size; at++)
-        spur_event_walk_step(&(struct spur_event_walk){registry.trace_class->stream_classes[0],
-                                                       data + at, data + size});
 
     spur_registry_release(&registry);
-    spur_trace_class_destroy(registry.trace_class);
+    spur_trace_class_destroy(trace_class);
     spur_buffer_release(&table);
     spur_buffer_release(&answers);
     return 0;

@@ -1,7 +1,6 @@
 /* The registry takes registrations as untrusted input. */
 #include "support/unit.h"
 
-#include "recorder/packet_format.h"
 #include "recorder/registry.h"
 #include "recorder/table_reader.h"
 
@@ -11,13 +10,17 @@ static struct spur_registry registry;
 static struct spur_buffer table, answers;
 static struct spur_error refusal, error;
 static size_t record_offset;
+static struct spur_declaration events[2]; /* the first to be recorded */
 
 static uint32_t on_new_event(void *context, const struct spur_registered_type *event)
 {
     (void)context;
-    const struct spur_event_class *recorded =
-        spur_registry_record_event(&registry, event, &refusal);
-    return recorded ? 1 + recorded->id : 0;
+    struct spur_declaration recorded;
+    if (!spur_registry_record_event(&registry, event, &recorded, &refusal))
+        return 0;
+    if (recorded.id < SPUR_COUNT_OF(events))
+        events[recorded.id] = recorded;
+    return 1 + recorded.id;
 }
 
 static void on_refused_event(void *context, const char *message)
@@ -29,17 +32,15 @@ static void on_refused_event(void *context, const char *message)
 static int set_up(void **state)
 {
     (void)state;
-    registry = (struct spur_registry){spur_recorded_trace_class_create("test", &error),
-                                      {on_new_event, on_refused_event}};
+    registry = (struct spur_registry){{on_new_event, on_refused_event}};
     refusal.message[0] = '\0';
-    return !registry.trace_class;
+    return 0;
 }
 
 static int tear_down(void **state)
 {
     (void)state;
     spur_registry_release(&registry);
-    spur_trace_class_destroy(registry.trace_class);
     spur_buffer_release(&table);
     spur_buffer_release(&answers);
     return 0;
@@ -136,9 +137,8 @@ static void a_difference_deep_down_keeps_namesakes_apart(void **state)
     (void)state;
     assert_int_equal(send_nested("READ", false), 1);
     assert_int_equal(send_nested("WRITE", false), 2);
-    struct spur_event_class **events = registry.trace_class->stream_classes[0]->event_classes;
-    assert_string_equal(events[0]->payload->members[0].field_class->alias, "struct_1_file");
-    assert_string_equal(events[1]->payload->members[0].field_class->alias, "struct_3_file");
+    assert_string_equal(events[0].payload->members[0].field_class->alias, "struct_1_file");
+    assert_string_equal(events[1].payload->members[0].field_class->alias, "struct_3_file");
 }
 
 static void cycles_and_forward_references(void **state)

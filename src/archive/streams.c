@@ -1,7 +1,7 @@
-#include "recorder/streams.h"
+#include "archive/streams.h"
 
+#include "archive/packet_format.h"
 #include "ctf/index_format.h"
-#include "recorder/packet_format.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -18,9 +18,9 @@ enum {
 };
 
 /* Well under the 1,024 descriptors that other readers have, and under our own limit. */
-static size_t stream_limit(enum spur_channel channel)
+static size_t stream_limit(bool is_state)
 {
-    size_t wanted = channel == SPUR_CHANNEL_STATE ? 16 : 256, affordable = getdtablesize() / 4;
+    size_t wanted = is_state ? 16 : 256, affordable = getdtablesize() / 4;
     return wanted < affordable ? wanted : affordable;
 }
 
@@ -32,7 +32,7 @@ static struct file_name name_of(const struct spur_stream_file *stream, bool of_i
 {
     struct file_name name;
     snprintf(name.text, sizeof name.text, "%s%s_%" PRIu64 "%s", of_index ? "index/" : "",
-             spur_channel_name(stream->channel), stream->id, of_index ? ".idx" : "");
+             stream->name, stream->id, of_index ? ".idx" : "");
     return name;
 }
 
@@ -75,7 +75,7 @@ static bool write_packet(struct spur_streams *streams, struct spur_stream_file *
     uint64_t bits = 8 * (sizeof(struct spur_packet_head) + piece->size), offset = stream->size;
     struct spur_packet_head head = {
         .magic = SPUR_PACKET_MAGIC,
-        .stream_class_id = stream->channel,
+        .stream_class_id = stream->class_id,
         .stream_id = stream->id,
         .begin_ns = piece->begin_ns,
         .end_ns = piece->end_ns,
@@ -86,7 +86,7 @@ static bool write_packet(struct spur_streams *streams, struct spur_stream_file *
         .pid = piece->pid,
         .tid = piece->tid,
     };
-    memcpy(head.uuid, streams->uuid, sizeof head.uuid);
+    memcpy(head.uuid, streams->trace_class->uuid, sizeof head.uuid);
     memcpy(head.thread_name, piece->thread_name, sizeof head.thread_name);
     if (!spur_append_whole(stream->file, &stream->size, (struct iovec){&head, sizeof head},
                            piece->parts, piece->part_count))
@@ -111,12 +111,15 @@ static bool write_packet(struct spur_streams *streams, struct spur_stream_file *
     return true;
 }
 
-static struct spur_stream_file *add_stream(struct spur_streams *streams, enum spur_channel channel,
+static struct spur_stream_file *add_stream(struct spur_streams *streams, uint32_t class_id,
                                            bool is_shared, struct spur_error *error)
 {
-    struct spur_stream_file stream = {.channel = channel, .is_shared = is_shared};
+    struct spur_stream_file stream = {
+        .class_id = class_id,
+        .name = spur_trace_class_find_stream(streams->trace_class, class_id)->identity.name,
+        .is_shared = is_shared};
     for (size_t i = 0; i < streams->count; i++)
-        stream.id += streams->items[i].channel == channel;
+        stream.id += streams->items[i].class_id == class_id;
     if (!SPUR_ARRAY_RESERVE(streams->items, streams->capacity, streams->count + 1)) {
         spur_error_no_memory(error);
         return NULL;
@@ -148,18 +151,19 @@ enum spur_placement spur_streams_place(struct spur_streams *streams, const struc
                                        bool is_shared, struct spur_error *error)
 {
     struct spur_stream_file *best = NULL;
+    uint32_t class_id = spur_stream_class_id(piece->channel, piece->is_state);
     size_t candidates = 0;
     for (size_t i = 0; i < streams->count; i++) {
         struct spur_stream_file *stream = &streams->items[i];
-        if (stream->channel != piece->channel || stream->is_shared != is_shared)
+        if (stream->class_id != class_id || stream->is_shared != is_shared)
             continue;
         candidates++;
         if (stream->end_ns < piece->begin_ns && (!best || stream->end_ns > best->end_ns))
             best = stream;
     }
-    if (!best && !is_shared && candidates >= stream_limit(piece->channel))
+    if (!best && !is_shared && candidates >= stream_limit(piece->is_state))
         return SPUR_CROWDED;
-    if (!best && !(best = add_stream(streams, piece->channel, is_shared, error)))
+    if (!best && !(best = add_stream(streams, class_id, is_shared, error)))
         return SPUR_NOT_WRITTEN;
 
     if (!best->packet_count && piece->lost_count &&

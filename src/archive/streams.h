@@ -5,11 +5,12 @@
  */
 #pragma once
 
-#include "recorder/piece.h"
-#include "recorder/trace_folder.h"
+#include "archive/piece.h"
+#include "archive/trace_folder.h"
 
 struct spur_stream_file {
-    enum spur_channel channel;
+    uint32_t class_id;
+    const char *name;
     bool is_shared;
     int file;
     uint64_t id, size, index_size;
@@ -20,7 +21,7 @@ struct spur_stream_file {
 /* Set the first two members and zero the rest. */
 struct spur_streams {
     const struct spur_trace_folder *folder;
-    const uint8_t *uuid;
+    const struct spur_trace_class *trace_class;
     struct spur_stream_file *items;
     size_t count, capacity;
     uint64_t bytes_written;

@@ -1,4 +1,4 @@
-#include "recorder/trace_folder.h"
+#include "archive/trace_folder.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,17 +1,13 @@
 /* Where pieces go: into the history, the crowd or a stream, or into a count of what was lost. */
 #pragma once
 
-#include "recorder/options.h"
-#include "recorder/streams.h"
-
-/* Every event that a program emitted ends up in exactly one of the counts. */
-struct spur_totals {
-    uint64_t recorded, dropped, overwritten, unwritten;
-    uint64_t bytes;
-};
+#include "archive/archive.h"
+#include "archive/streams.h"
 
 struct spur_store {
-    const struct spur_recording_options *options;
+    struct spur_voice voice;
+    int ctf_version;
+    struct spur_contexts contexts;
     struct spur_trace_folder folder;
     struct spur_trace_class *trace_class;
     struct spur_streams streams;
@@ -27,14 +23,11 @@ struct spur_store {
 };
 
 /* Creates the trace, with no events yet. On failure nothing is left on disk, or to close. */
-bool spur_store_open(struct spur_store *store, const struct spur_recording_options *options,
-                     uint64_t history_limit, uint64_t crowd_limit, struct spur_error *error);
+bool spur_store_open(struct spur_store *store, const struct spur_archive_options *options,
+                     struct spur_error *error);
 
 /* None of these fails: after a write does, the store says so once, and only counts from then on. */
 void spur_store_update_metadata(struct spur_store *store);
-void spur_store_take(struct spur_store *store, const struct spur_piece *piece);
-void spur_store_take_losses(struct spur_store *store, int32_t pid, int32_t tid, uint64_t count,
-                            uint64_t since_ns);
 void spur_store_flush(struct spur_store *store); /* all but the history */
 void spur_store_finish(struct spur_store *store);
 

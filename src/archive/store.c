@@ -1,7 +1,7 @@
-#include "recorder/store.h"
+#include "archive/store.h"
 
-#include "recorder/crowd.h"
-#include "recorder/packet_format.h"
+#include "archive/crowd.h"
+#include "archive/packet_format.h"
 #include "wire/clock.h"
 
 #include <fcntl.h>
@@ -13,11 +13,17 @@ enum {
     RESERVE_BYTES = 32 << 10
 };
 
+static void say(const struct spur_store *store, const struct spur_error *error, const char *outcome)
+{
+    struct spur_error line;
+    spur_error_set(&line, "%s; %s", error->message, outcome);
+    store->voice.say(store->voice.context, line.message);
+}
+
 static void fail(struct spur_store *store, const struct spur_error *error)
 {
     if (!store->has_failed)
-        store->options->say("%s; the program runs on, and later events are only counted",
-                            error->message);
+        say(store, error, "the program runs on, and later events are only counted");
     store->has_failed = true;
 }
 
@@ -87,9 +93,9 @@ static bool overwrite_oldest(struct spur_store *store)
     return true;
 }
 
-void spur_store_take(struct spur_store *store, const struct spur_piece *piece)
+static void keep(struct spur_store *store, const struct spur_piece *piece)
 {
-    if (!store->history_limit || piece->channel == SPUR_CHANNEL_STATE) {
+    if (!store->history_limit || piece->is_state) {
         write_piece(store, piece);
         return;
     }
@@ -104,11 +110,22 @@ void spur_store_take(struct spur_store *store, const struct spur_piece *piece)
     }
 }
 
-void spur_store_take_losses(struct spur_store *store, int32_t pid, int32_t tid, uint64_t count,
-                            uint64_t since_ns)
+bool spur_store_take(struct spur_store *store, const struct spur_piece *piece)
+{
+    if (!spur_trace_class_find_stream(store->trace_class,
+                                      spur_stream_class_id(piece->channel, piece->is_state)))
+        return false;
+    spur_store_update_metadata(store);
+    keep(store, piece);
+    return true;
+}
+
+void spur_store_take_losses(struct spur_store *store, uint32_t channel, int32_t pid, int32_t tid,
+                            uint64_t count, uint64_t since_ns)
 {
     uint64_t now = spur_now_ns();
-    const struct spur_piece piece = {.pid = pid,
+    const struct spur_piece piece = {.channel = channel,
+                                     .pid = pid,
                                      .tid = tid,
                                      .begin_ns = since_ns + 1,
                                      .end_ns = now > since_ns ? now : since_ns + 1,
@@ -120,15 +137,15 @@ void spur_store_take_losses(struct spur_store *store, int32_t pid, int32_t tid, 
 void spur_store_update_metadata(struct spur_store *store)
 {
     struct spur_error error;
-    if (!store->has_failed &&
-        !spur_trace_folder_update_metadata(&store->folder, store->trace_class,
-                                           store->options->ctf_version, &error))
+    if (!store->has_failed && !spur_trace_folder_update_metadata(&store->folder, store->trace_class,
+                                                                 store->ctf_version, &error))
         fail(store, &error);
 }
 
 void spur_store_flush(struct spur_store *store)
 {
     struct spur_error error;
+    spur_store_update_metadata(store);
     merge_crowd(store);
     if (!store->has_failed && !spur_streams_write_indexes(&store->streams, &error))
         fail(store, &error);
@@ -146,11 +163,12 @@ static void write_gap(struct spur_store *store, const struct spur_piece *gap)
     struct spur_error error;
     if (gap->lost_count && store->folder.metadata_size &&
         spur_streams_place(&store->streams, gap, true, &error) != SPUR_PLACED)
-        store->options->say("%s; the trace does not show all of its losses", error.message);
+        say(store, &error, "the trace does not show all of its losses");
 }
 
 void spur_store_finish(struct spur_store *store)
 {
+    spur_store_update_metadata(store);
     for (struct spur_kept_piece *kept; (kept = spur_piece_queue_pop(&store->history)); free(kept))
         write_piece(store, &kept->piece);
     merge_crowd(store);
@@ -164,20 +182,20 @@ void spur_store_finish(struct spur_store *store)
     store->totals.bytes = store->streams.bytes_written + store->folder.metadata_size;
 }
 
-bool spur_store_open(struct spur_store *store, const struct spur_recording_options *options,
-                     uint64_t history_limit, uint64_t crowd_limit, struct spur_error *error)
+bool spur_store_open(struct spur_store *store, const struct spur_archive_options *options,
+                     struct spur_error *error)
 {
-    *store = (struct spur_store){.options = options,
-                                 .history_limit = history_limit,
-                                 .crowd_limit = crowd_limit,
+    *store = (struct spur_store){.voice = options->voice,
+                                 .ctf_version = options->ctf_version,
+                                 .crowd_limit = options->crowd_bytes,
                                  .reserve = -1};
     if (!spur_trace_folder_create(&store->folder, options->output, error) ||
-        !(store->trace_class =
-              spur_recorded_trace_class_create(basename(store->folder.path), error))) {
+        !(store->trace_class = spur_recorded_trace_class_create(
+              &(struct spur_trace_description){basename(store->folder.path)}, error))) {
         spur_store_close(store, true);
         return false;
     }
-    store->streams = (struct spur_streams){&store->folder, store->trace_class->uuid};
+    store->streams = (struct spur_streams){&store->folder, store->trace_class};
     spur_store_update_metadata(store);
 
     /* Where the file system cannot do this, a full disk may leave losses out of the trace. */

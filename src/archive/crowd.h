@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "archive/piece.h"
 #include "model/trace_class.h"
-#include "recorder/piece.h"
 
 typedef void spur_piece_taker(void *context, const struct spur_piece *piece);
 

@@ -1,12 +1,13 @@
-#include "recorder/packet_format.h"
+#include "archive/packet_format.h"
 
+#include "archive/class_builder.h"
 #include "base/buffer.h"
 #include "base/text.h"
-#include "recorder/field_classes.h"
 #include "wire/clock.h"
 
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 #include <uuid.h>
 
@@ -66,29 +67,65 @@ static const struct spur_field_class *build_event_header(struct spur_class_build
                              forms, 2);
 }
 
+static const struct spur_field_class *build_common_context(struct spur_class_builder *builder,
+                                                           const struct spur_contexts *contexts)
+{
+    struct spur_member members[SPUR_CONTEXT_COUNT];
+    for (size_t i = 0; i < contexts->count; i++) {
+        const struct spur_context_field *field = spur_context_field_of(contexts->items[i]);
+        const struct spur_field_class text = {.kind = SPUR_FIELD_STRING, .length = field->size};
+        members[i] = (struct spur_member){
+            field->name,
+            field->form == SPUR_CONTEXT_TEXT
+                ? spur_build_class(builder, text)
+                : spur_build_integer(builder, 8 * field->size, field->form == SPUR_CONTEXT_SIGNED,
+                                     field->form == SPUR_CONTEXT_ADDRESS ? 16 : 10, 0)};
+    }
+    return contexts->count ? spur_build_structure(builder, members, contexts->count) : NULL;
+}
+
 struct spur_stream_class *spur_recorded_stream_class(struct spur_trace_class *trace_class,
-                                                     enum spur_channel channel,
+                                                     uint32_t id, const char *name,
+                                                     const struct spur_contexts *contexts,
                                                      struct spur_error *error)
 {
-    struct spur_stream_class *stream = spur_trace_class_find_stream(trace_class, channel);
+    struct spur_stream_class *stream = spur_trace_class_find_stream(trace_class, id);
     if (stream)
         return stream;
 
     struct spur_class_builder builder = {&trace_class->arena};
     const struct spur_field_class *context = build_packet_context(&builder),
-                                  *header = build_event_header(&builder);
+                                  *header = build_event_header(&builder),
+                                  *common = build_common_context(&builder, contexts);
+    name = spur_build_checked(&builder, spur_arena_copy(builder.arena, name, strlen(name)));
     if (builder.failed) {
         spur_error_no_memory(error);
         return NULL;
     }
-    stream = spur_trace_class_add_stream(trace_class, channel, error);
+    stream = spur_trace_class_add_stream(trace_class, id, error);
     if (stream) {
-        stream->identity.name = spur_channel_name(channel);
+        stream->identity.name = name;
         stream->clock = trace_class->clock_classes[0];
         stream->packet_context = context;
         stream->event_header = header;
+        stream->common_context = common;
     }
     return stream;
+}
+
+bool spur_recorded_event_add(struct spur_trace_class *trace_class,
+                             struct spur_stream_class *stream_class,
+                             const struct spur_declaration *declaration, struct spur_error *error)
+{
+    struct spur_event_class *event_class =
+        spur_trace_class_add_event(trace_class, stream_class, declaration->id, error);
+    if (!event_class)
+        return false;
+    event_class->identity.name = declaration->name;
+    event_class->log_level = declaration->log_level;
+    event_class->emf_uri = declaration->is_state ? SPUR_STATE_URI : NULL;
+    event_class->payload = declaration->payload;
+    return true;
 }
 
 /* Real time less monotonic time, from the tightest of several samples. */
@@ -179,8 +216,9 @@ static bool add_environment(struct spur_trace_class *trace_class, const char *tr
     return true;
 }
 
-struct spur_trace_class *spur_recorded_trace_class_create(const char *trace_name,
-                                                          struct spur_error *error)
+struct spur_trace_class *
+spur_recorded_trace_class_create(const struct spur_trace_description *description,
+                                 struct spur_error *error)
 {
     struct spur_trace_class *trace_class = spur_trace_class_create();
     if (!trace_class) {
@@ -193,8 +231,7 @@ struct spur_trace_class *spur_recorded_trace_class_create(const char *trace_name
     trace_class->packet_header = build_packet_header(&builder);
 
     if ((!builder.failed || spur_error_no_memory(error)) &&
-        add_environment(trace_class, trace_name, error) && add_clock(trace_class, error) &&
-        spur_recorded_stream_class(trace_class, SPUR_CHANNEL_EVENTS, error))
+        add_environment(trace_class, description->name, error) && add_clock(trace_class, error))
         return trace_class;
     spur_trace_class_destroy(trace_class);
     return NULL;

@@ -1,4 +1,4 @@
-#include "recorder/piece.h"
+#include "archive/piece.h"
 
 #include <stdlib.h>
 #include <string.h>

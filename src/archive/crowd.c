@@ -1,6 +1,6 @@
-#include "recorder/crowd.h"
+#include "archive/crowd.h"
 
-#include "recorder/event_walk.h"
+#include "archive/event_walk.h"
 
 #include <stdlib.h>
 
@@ -68,8 +68,8 @@ void spur_crowd_merge(struct spur_piece_queue *crowd, const struct spur_trace_cl
             free(kept);
             continue;
         }
-        const struct spur_stream_class *stream_class =
-            spur_trace_class_find_stream(trace_class, kept->piece.channel);
+        const struct spur_stream_class *stream_class = spur_trace_class_find_stream(
+            trace_class, spur_stream_class_id(kept->piece.channel, kept->piece.is_state));
         heap[count] = (struct cursor){
             0,
             kept,

@@ -1,4 +1,4 @@
-#include "recorder/event_walk.h"
+#include "archive/event_walk.h"
 
 #include "wire/layout.h"
 
@@ -86,8 +86,10 @@ bool spur_event_walk_step(struct spur_event_walk *walk)
 {
     struct spur_event_walk ahead = *walk;
     uint64_t id, last = 0;
-    if (!read_header(&ahead, &id) || id >= walk->stream_class->event_class_count ||
-        !skip_field(&ahead, walk->stream_class->event_classes[id]->payload, &last))
+    const struct spur_event_class *event;
+    if (!read_header(&ahead, &id) ||
+        !(event = spur_stream_class_find_event(walk->stream_class, id)) ||
+        !skip_field(&ahead, event->payload, &last))
         return false;
     *walk = ahead;
     return true;

@@ -1,0 +1,42 @@
+/* The packets that the recorder writes, and the classes that describe them. */
+#pragma once
+
+#include "archive/archive.h"
+
+/* The packet header and context. Events follow at once, and there is no padding after them. */
+struct spur_packet_head {
+    uint32_t magic;
+    uint8_t uuid[SPUR_UUID_SIZE];
+    uint32_t stream_class_id;
+    uint64_t stream_id;
+
+    uint64_t begin_ns, end_ns;
+    uint64_t content_bits, packet_bits;
+    uint64_t sequence_number, discarded;
+    int32_t pid, tid;
+    char thread_name[SPUR_THREAD_NAME_SIZE];
+};
+static_assert(sizeof(struct spur_packet_head) == 104, "no padding");
+
+/* Event classes with this EMF URI are retained state. */
+#define SPUR_STATE_URI "urn:spur:state"
+
+struct spur_trace_description {
+    const char *name;
+    struct spur_trace_key key;
+};
+
+/* A new trace with its UUID, environment and clock. NULL on failure. */
+struct spur_trace_class *
+spur_recorded_trace_class_create(const struct spur_trace_description *description,
+                                 struct spur_error *error);
+
+/* The stream class with that id, which is added the first time. NULL on failure. */
+struct spur_stream_class *spur_recorded_stream_class(struct spur_trace_class *trace_class,
+                                                     uint32_t id, const char *name,
+                                                     const struct spur_contexts *contexts,
+                                                     struct spur_error *error);
+
+bool spur_recorded_event_add(struct spur_trace_class *trace_class,
+                             struct spur_stream_class *stream_class,
+                             const struct spur_declaration *declaration, struct spur_error *error);
