@@ -25,3 +25,24 @@ SPUR_INLINE void spur_copy_bytes(char *to, const char *from, size_t size)
         to[size - 1] = from[size - 1];
     }
 }
+
+/* Likewise reads no byte outside the text. */
+SPUR_INLINE bool spur_has_nul(const char *text, size_t size)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    if (size > 16)
+        return memchr(text, 0, size);
+    if (size < 4)
+        return size && !(text[0] && text[size / 2] && text[size - 1]);
+    uint64_t head, tail;
+    if (size >= 8) {
+        head = spur_load_word(text);
+        tail = spur_load_word(text + size - 8);
+    } else {
+        uint32_t halves[2];
+        memcpy(&halves[0], text, 4);
+        memcpy(&halves[1], text + size - 4, 4);
+        head = tail = (uint64_t)halves[0] << 32 | halves[1];
+    }
+    return (((head - ones) & ~head) | ((tail - ones) & ~tail)) & ones << 7;
+}

@@ -35,10 +35,10 @@ void spur_fxt_drain(struct spur_fxt_writer *writer, struct spur_bytes payload)
 static void destroy(struct spur_fxt_writer *writer)
 {
     while (writer->newest) {
-        struct spur_fxt_provider *provider = writer->newest;
+        struct spur_fxt_section *provider = writer->newest;
         writer->newest = provider->older;
-        spur_fxt_table_release(&provider->strings);
-        spur_fxt_table_release(&provider->threads);
+        spur_fxt_dictionary_release(&provider->strings);
+        spur_fxt_dictionary_release(&provider->threads);
         free(provider);
     }
     spur_map_release(&writer->providers_by_id);

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define MAGIC_RECORD UINT64_C(0x0016547846040010)
 #define DEFAULT_TICKS_PER_SECOND 1000000000
 
 enum {
@@ -41,7 +40,7 @@ static void put_metadata(struct spur_fxt_writer *writer, uint64_t subtype, uint6
                  SPUR_FXT_TYPE_METADATA | subtype << 16 | provider_id << 20 | detail << 52);
 }
 
-static struct spur_fxt_provider *find_provider(const struct spur_fxt_writer *writer, uint32_t id)
+static struct spur_fxt_section *find_provider(const struct spur_fxt_writer *writer, uint32_t id)
 {
     return spur_map_get(&writer->providers_by_id, &id, sizeof id);
 }
@@ -49,7 +48,7 @@ static struct spur_fxt_provider *find_provider(const struct spur_fxt_writer *wri
 /* Makes it current with empty tables, as a reader does, even if it was known. */
 static void reset_provider(struct spur_fxt_writer *writer, uint32_t id)
 {
-    struct spur_fxt_provider *provider = find_provider(writer, id);
+    struct spur_fxt_section *provider = find_provider(writer, id);
     if (!provider) {
         provider = calloc(1, sizeof *provider);
         if (!provider || !spur_map_put(&writer->providers_by_id, &id, sizeof id, provider)) {
@@ -63,10 +62,12 @@ static void reset_provider(struct spur_fxt_writer *writer, uint32_t id)
     }
     writer->provider = provider;
     provider->ticks_per_second = 0;
-    spur_fxt_table_release(&provider->strings);
-    spur_fxt_table_release(&provider->threads);
-    if (!spur_fxt_table_init(&provider->strings, SPUR_FXT_LAST_STRING_INDEX, &writer->text_bytes) ||
-        !spur_fxt_table_init(&provider->threads, SPUR_FXT_LAST_THREAD_INDEX, &writer->text_bytes))
+    spur_fxt_dictionary_release(&provider->strings);
+    spur_fxt_dictionary_release(&provider->threads);
+    if (!spur_fxt_dictionary_init(&provider->strings, SPUR_FXT_LAST_STRING_INDEX,
+                                  &writer->text_bytes) ||
+        !spur_fxt_dictionary_init(&provider->threads, SPUR_FXT_LAST_THREAD_INDEX,
+                                  &writer->text_bytes))
         spur_fxt_run_out_of_memory(writer);
 }
 
@@ -80,7 +81,7 @@ static void declare_provider(struct spur_fxt_writer *writer, uint32_t id, struct
 /* Readers drop what follows a section of a provider that they do not know, except provider 0. */
 static void switch_provider(struct spur_fxt_writer *writer, uint32_t id)
 {
-    struct spur_fxt_provider *provider = find_provider(writer, id);
+    struct spur_fxt_section *provider = find_provider(writer, id);
     if (!provider && id) {
         declare_provider(writer, id, (struct spur_bytes){"spur", strlen("spur")});
         return;
@@ -124,7 +125,7 @@ static void define_string(struct spur_fxt_writer *writer, uint64_t index, struct
     spur_fxt_end(writer, spur_fxt_put_bytes(spur_fxt_begin(writer), text),
                  SPUR_FXT_TYPE_STRING | index << 16 | (uint64_t)text.size << 32);
     if (index &&
-        !spur_fxt_table_set(&writer->provider->strings, index, text, writer->record_number))
+        !spur_fxt_dictionary_set(&writer->provider->strings, index, text, writer->record_number))
         spur_fxt_run_out_of_memory(writer);
 }
 
@@ -135,20 +136,21 @@ static void define_thread(struct spur_fxt_writer *writer, uint64_t index,
     spur_fxt_end(writer, spur_fxt_put_word(at, thread->thread_id),
                  SPUR_FXT_TYPE_THREAD | index << 16);
     struct spur_bytes key = {(const char *)thread, sizeof *thread};
-    if (index && !spur_fxt_table_set(&writer->provider->threads, index, key, writer->record_number))
+    if (index &&
+        !spur_fxt_dictionary_set(&writer->provider->threads, index, key, writer->record_number))
         spur_fxt_run_out_of_memory(writer);
 }
 
 uint32_t spur_fxt_add_string(struct spur_fxt_writer *writer, struct spur_bytes text)
 {
-    struct spur_fxt_table *strings = &writer->provider->strings;
+    struct spur_fxt_dictionary *strings = &writer->provider->strings;
     uint32_t index = 0;
     if (text.size > SPUR_FXT_MAX_TEXT_BYTES) {
         text = spur_fxt_cut(writer, text, SPUR_FXT_MAX_TEXT_BYTES);
-        index = spur_fxt_table_find(strings, text, writer->record_number);
+        index = spur_fxt_dictionary_find(strings, text, writer->record_number);
     }
     if (!index) {
-        index = spur_fxt_table_take_index(strings, writer->record_number);
+        index = spur_fxt_dictionary_take_index(strings, writer->record_number);
         define_string(writer, index, text);
     }
     return index;
@@ -156,7 +158,8 @@ uint32_t spur_fxt_add_string(struct spur_fxt_writer *writer, struct spur_bytes t
 
 uint32_t spur_fxt_add_thread(struct spur_fxt_writer *writer, const struct spur_fxt_thread *thread)
 {
-    uint32_t index = spur_fxt_table_take_index(&writer->provider->threads, writer->record_number);
+    uint32_t index =
+        spur_fxt_dictionary_take_index(&writer->provider->threads, writer->record_number);
     define_thread(writer, index, thread);
     return index;
 }
@@ -186,17 +189,16 @@ static bool put_raw(struct spur_fxt_writer *writer, const struct spur_fxt_record
 {
     struct spur_bytes raw = record->raw;
     uint64_t header = raw.size >= 8 ? le64toh(spur_load_word(raw.data)) : 0, type = header & 15;
-    uint64_t words = header >> 4 & (type == SPUR_FXT_TYPE_LARGE ? UINT32_MAX : SPUR_FXT_MAX_WORDS);
-    if (!words || words * 8 != raw.size)
+    if (!raw.size || spur_fxt_record_bytes(header) != raw.size)
         return spur_error_set(error, "the raw record has %zu bytes, and its header says %" PRIu64,
-                              raw.size, words * 8);
+                              raw.size, spur_fxt_record_bytes(header));
     uint64_t subtype = header >> 16 & 15;
     if (type == SPUR_FXT_TYPE_METADATA ? subtype == PROVIDER_INFO || subtype == PROVIDER_SECTION
                                        : type <= SPUR_FXT_TYPE_THREAD)
         return spur_error_set(error, "a raw record must not change providers, tick rates or "
                                      "tables; write it by its kind");
     spur_fxt_enter_provider(writer, record);
-    if (words > SPUR_FXT_MAX_WORDS)
+    if (raw.size / 8 > SPUR_FXT_MAX_WORDS)
         spur_fxt_drain(writer, raw);
     else
         writer->at = spur_fxt_put_bytes(spur_fxt_begin(writer) - 1, raw);
@@ -210,7 +212,7 @@ bool spur_fxt_put_framing(struct spur_fxt_writer *writer, const struct spur_fxt_
     case SPUR_FXT_MAGIC:
         /* A copy of a file begins with one, not two. */
         if (spur_fxt_writer_size_bytes(writer) != sizeof(uint64_t))
-            spur_fxt_end(writer, spur_fxt_begin(writer), MAGIC_RECORD);
+            spur_fxt_end(writer, spur_fxt_begin(writer), SPUR_FXT_MAGIC_WORD);
         return true;
     case SPUR_FXT_PROVIDER_INFO:
     case SPUR_FXT_PROVIDER_SECTION:

@@ -4,7 +4,6 @@
  */
 #include "write/fxt_state.h"
 
-#define INLINE_TEXT 0x8000
 #define MAX_LARGE_WORDS UINT32_MAX
 
 enum {
@@ -156,7 +155,7 @@ SPUR_INLINE uint32_t intern_string(struct spur_fxt_writer *writer, struct spur_b
         return 0;
     uint32_t index = 0;
     if (SPUR_LIKELY(text.size <= SPUR_FXT_MAX_TEXT_BYTES))
-        index = spur_fxt_table_find(&writer->provider->strings, text, writer->record_number);
+        index = spur_fxt_dictionary_find(&writer->provider->strings, text, writer->record_number);
     return SPUR_LIKELY(index) ? index : spur_fxt_add_string(writer, text);
 }
 
@@ -164,7 +163,8 @@ SPUR_INLINE uint32_t intern_thread(struct spur_fxt_writer *writer,
                                    const struct spur_fxt_thread *thread)
 {
     struct spur_bytes key = {(const char *)thread, sizeof *thread};
-    uint32_t index = spur_fxt_table_find(&writer->provider->threads, key, writer->record_number);
+    uint32_t index =
+        spur_fxt_dictionary_find(&writer->provider->threads, key, writer->record_number);
     return SPUR_LIKELY(index) ? index : spur_fxt_add_thread(writer, thread);
 }
 
@@ -187,7 +187,7 @@ SPUR_INLINE bool prepare(struct spur_fxt_writer *writer, const struct spur_fxt_r
     if (!is_among(kind, without_arguments) && !check_arguments(record, references, error))
         return false;
 
-    const struct spur_fxt_provider *provider = writer->provider;
+    const struct spur_fxt_section *provider = writer->provider;
     if (SPUR_UNLIKELY(
             !provider || !provider->ticks_per_second ||
             (record->provider_id && record->provider_id != provider->id) ||
@@ -232,7 +232,7 @@ SPUR_INLINE uint64_t *put_arguments(uint64_t *at, const struct spur_fxt_argument
             if (references->interns_values) {
                 detail = references->values[i];
             } else if (argument->as_bytes.size) {
-                detail = INLINE_TEXT | argument->as_bytes.size;
+                detail = SPUR_FXT_INLINE_TEXT | argument->as_bytes.size;
                 at = spur_fxt_put_bytes(at, argument->as_bytes);
             }
             break;

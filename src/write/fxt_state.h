@@ -3,9 +3,10 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "fxt/words.h"
 #include "write/copy.h"
+#include "write/fxt_dictionary.h"
 #include "write/fxt_size.h"
-#include "write/fxt_table.h"
 
 enum {
     SPUR_FXT_MAX_WORDS = 4095, /* of an argument, and of any record but a large one */
@@ -18,34 +19,20 @@ enum {
         SPUR_FXT_FLUSH_WORDS + (SPUR_FXT_MAX_ARGUMENTS + 2) * SPUR_FXT_MAX_WORDS,
 };
 
-enum spur_fxt_record_type {
-    SPUR_FXT_TYPE_METADATA,
-    SPUR_FXT_TYPE_INITIALIZATION,
-    SPUR_FXT_TYPE_STRING,
-    SPUR_FXT_TYPE_THREAD,
-    SPUR_FXT_TYPE_EVENT,
-    SPUR_FXT_TYPE_BLOB,
-    SPUR_FXT_TYPE_USERSPACE_OBJECT,
-    SPUR_FXT_TYPE_KERNEL_OBJECT,
-    SPUR_FXT_TYPE_SCHEDULING,
-    SPUR_FXT_TYPE_LOG,
-    SPUR_FXT_TYPE_LARGE = 15,
-};
-
-struct spur_fxt_provider {
+struct spur_fxt_section {
     uint32_t id;
     uint64_t ticks_per_second; /* 0 until an initialization record is written */
-    struct spur_fxt_table strings, threads;
-    struct spur_fxt_provider *older;
+    struct spur_fxt_dictionary strings, threads;
+    struct spur_fxt_section *older;
 };
 
 struct spur_fxt_writer {
-    uint64_t *at;                       /* in `words`, after the last whole record */
-    struct spur_fxt_provider *provider; /* NULL before the first */
+    uint64_t *at;                      /* in `words`, after the last whole record */
+    struct spur_fxt_section *provider; /* NULL before the first */
     uint64_t record_number, cut_count;
     bool has_failed; /* from then on, records go nowhere */
 
-    struct spur_fxt_provider *newest;
+    struct spur_fxt_section *newest;
     struct spur_map providers_by_id;
     size_t text_bytes;
 

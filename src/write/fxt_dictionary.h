@@ -13,7 +13,7 @@ struct spur_fxt_key {
     struct spur_bytes bytes; /* never empty */
 };
 
-struct spur_fxt_entry {
+struct spur_fxt_definition {
     uint64_t head, tail;
     uint64_t last_record; /* the number of the last record that needed it */
     char *text;           /* a long key */
@@ -22,8 +22,8 @@ struct spur_fxt_entry {
     uint16_t next; /* in its bucket */
 };
 
-struct spur_fxt_table {
-    struct spur_fxt_entry *entries; /* index 0 is never used */
+struct spur_fxt_dictionary {
+    struct spur_fxt_definition *entries; /* index 0 is never used */
     uint16_t *buckets;
     uint32_t capacity, bucket_mask;
     uint32_t last_index, last_taken;
@@ -31,15 +31,16 @@ struct spur_fxt_table {
 };
 
 /* False when out of memory. */
-bool spur_fxt_table_init(struct spur_fxt_table *table, uint32_t last_index, size_t *text_bytes);
-void spur_fxt_table_release(struct spur_fxt_table *table);
+bool spur_fxt_dictionary_init(struct spur_fxt_dictionary *table, uint32_t last_index,
+                              size_t *text_bytes);
+void spur_fxt_dictionary_release(struct spur_fxt_dictionary *table);
 
 /* The index to use next: each in turn, except those that this record needs. */
-uint32_t spur_fxt_table_take_index(struct spur_fxt_table *table, uint64_t record);
+uint32_t spur_fxt_dictionary_take_index(struct spur_fxt_dictionary *table, uint64_t record);
 
 /* Replaces an entry; an empty `bytes` only forgets it. False when out of memory. */
-bool spur_fxt_table_set(struct spur_fxt_table *table, uint32_t index, struct spur_bytes bytes,
-                        uint64_t record);
+bool spur_fxt_dictionary_set(struct spur_fxt_dictionary *table, uint32_t index,
+                             struct spur_bytes bytes, uint64_t record);
 
 /* Reads no byte outside the text, which is the caller's and has no padding. */
 SPUR_INLINE struct spur_fxt_key spur_fxt_key_of(struct spur_bytes bytes)
@@ -69,13 +70,13 @@ SPUR_INLINE uint32_t spur_fxt_key_hash(struct spur_fxt_key key)
 }
 
 /* The index that holds these bytes, now marked as needed by the record; 0 if there is none. */
-SPUR_INLINE uint32_t spur_fxt_table_find(struct spur_fxt_table *table, struct spur_bytes bytes,
-                                         uint64_t record)
+SPUR_INLINE uint32_t spur_fxt_dictionary_find(struct spur_fxt_dictionary *table,
+                                              struct spur_bytes bytes, uint64_t record)
 {
     struct spur_fxt_key key = spur_fxt_key_of(bytes);
     uint32_t index = table->buckets[spur_fxt_key_hash(key) & table->bucket_mask];
     for (; index; index = table->entries[index].next) {
-        struct spur_fxt_entry *entry = &table->entries[index];
+        struct spur_fxt_definition *entry = &table->entries[index];
         if (SPUR_LIKELY(entry->head == key.head && entry->tail == key.tail &&
                         entry->size == bytes.size) &&
             (bytes.size <= SPUR_FXT_SHORT_KEY_BYTES ||

@@ -1,4 +1,4 @@
-#include "write/fxt_table.h"
+#include "write/fxt_dictionary.h"
 
 #include <stdlib.h>
 
@@ -8,19 +8,19 @@ enum {
     MAX_TEXT_BYTES = 16 << 20, /* beyond it, long strings are written again at each use */
 };
 
-static void link_entry(struct spur_fxt_table *table, uint32_t index)
+static void link_entry(struct spur_fxt_dictionary *table, uint32_t index)
 {
     uint16_t *bucket = &table->buckets[table->entries[index].hash & table->bucket_mask];
     table->entries[index].next = *bucket;
     *bucket = index;
 }
 
-static bool grow(struct spur_fxt_table *table, uint32_t index)
+static bool grow(struct spur_fxt_dictionary *table, uint32_t index)
 {
     uint32_t capacity = FIRST_CAPACITY;
     while (capacity <= index)
         capacity *= 2;
-    struct spur_fxt_entry *entries = realloc(table->entries, capacity * sizeof *entries);
+    struct spur_fxt_definition *entries = realloc(table->entries, capacity * sizeof *entries);
     if (!entries)
         return false;
     table->entries = entries;
@@ -39,9 +39,9 @@ static bool grow(struct spur_fxt_table *table, uint32_t index)
     return true;
 }
 
-static void forget(struct spur_fxt_table *table, uint32_t index)
+static void forget(struct spur_fxt_dictionary *table, uint32_t index)
 {
-    struct spur_fxt_entry *entry = &table->entries[index];
+    struct spur_fxt_definition *entry = &table->entries[index];
     if (!entry->size)
         return;
     uint16_t *link = &table->buckets[entry->hash & table->bucket_mask];
@@ -51,17 +51,18 @@ static void forget(struct spur_fxt_table *table, uint32_t index)
     if (entry->text)
         *table->text_bytes -= entry->size;
     free(entry->text);
-    *entry = (struct spur_fxt_entry){0};
+    *entry = (struct spur_fxt_definition){0};
 }
 
-bool spur_fxt_table_init(struct spur_fxt_table *table, uint32_t last_index, size_t *text_bytes)
+bool spur_fxt_dictionary_init(struct spur_fxt_dictionary *table, uint32_t last_index,
+                              size_t *text_bytes)
 {
-    *table = (struct spur_fxt_table){.last_index = last_index};
+    *table = (struct spur_fxt_dictionary){.last_index = last_index};
     table->text_bytes = text_bytes;
     return grow(table, 0);
 }
 
-void spur_fxt_table_release(struct spur_fxt_table *table)
+void spur_fxt_dictionary_release(struct spur_fxt_dictionary *table)
 {
     for (uint32_t i = 1; i < table->capacity; i++) {
         if (table->entries[i].text)
@@ -70,10 +71,10 @@ void spur_fxt_table_release(struct spur_fxt_table *table)
     }
     free(table->entries);
     free(table->buckets);
-    *table = (struct spur_fxt_table){0};
+    *table = (struct spur_fxt_dictionary){0};
 }
 
-uint32_t spur_fxt_table_take_index(struct spur_fxt_table *table, uint64_t record)
+uint32_t spur_fxt_dictionary_take_index(struct spur_fxt_dictionary *table, uint64_t record)
 {
     uint32_t index = table->last_taken;
     do
@@ -82,17 +83,17 @@ uint32_t spur_fxt_table_take_index(struct spur_fxt_table *table, uint64_t record
     return table->last_taken = index;
 }
 
-bool spur_fxt_table_set(struct spur_fxt_table *table, uint32_t index, struct spur_bytes bytes,
-                        uint64_t record)
+bool spur_fxt_dictionary_set(struct spur_fxt_dictionary *table, uint32_t index,
+                             struct spur_bytes bytes, uint64_t record)
 {
     if (index >= table->capacity && !grow(table, index))
         return false;
     forget(table, index);
-    struct spur_fxt_entry *entry = &table->entries[index];
+    struct spur_fxt_definition *entry = &table->entries[index];
     entry->last_record = record;
 
     /* Copies of one text would make a long chain, and one is enough. */
-    if (!bytes.size || spur_fxt_table_find(table, bytes, record))
+    if (!bytes.size || spur_fxt_dictionary_find(table, bytes, record))
         return true;
     if (bytes.size > SPUR_FXT_SHORT_KEY_BYTES) {
         if (*table->text_bytes + bytes.size > MAX_TEXT_BYTES)
