@@ -81,6 +81,7 @@ static enum spur_fxt_status report(struct spur_fxt_reader *reader, uint64_t offs
                                    struct spur_error *error)
 {
     reader->damage_offset = offset_bytes;
+    reader->skipped_one_record = false;
     *error = reader->problem;
     add_place(reader, offset_bytes, error);
     return SPUR_FXT_DAMAGE;
@@ -153,7 +154,9 @@ static enum spur_fxt_status take_record(struct spur_fxt_reader *reader, struct s
     pass(reader, raw.size);
     if (problem) {
         spur_error_set(&reader->problem, "%s; skipped the record", problem);
-        return report(reader, record->offset_bytes, error);
+        report(reader, record->offset_bytes, error);
+        reader->skipped_one_record = true;
+        return SPUR_FXT_DAMAGE;
     }
     reader->skipped.unknown_records += record->kind == SPUR_FXT_UNKNOWN;
     reader->skipped.unknown_arguments += reader->parsed.unknown_argument_count;

@@ -23,6 +23,7 @@ struct spur_fxt_reader {
     /* The last damage, without its place. */
     struct spur_error problem;
     uint64_t damage_offset;
+    bool skipped_one_record; /* which was whole, and within the limit */
 
     /* NULL when the caller feeds it. */
     char *path;

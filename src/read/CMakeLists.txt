@@ -1,11 +1,25 @@
 spur_room(read IN_LIBSPUR SOURCES
   classes.c
+  correlate.c
   cursor.c
   fill.c
   find.c
+  fxt/classes.c
+  fxt/encode.c
+  fxt/fields.c
+  fxt/form.c
+  fxt/order.c
+  fxt/origin.c
+  fxt/packet.c
+  fxt/pile.c
+  fxt/scan.c
+  fxt/shape.c
+  fxt/sorter.c
+  fxt/store.c
   gather.c
   lane.c
   lane_file.c
+  lane_fxt.c
   lane_reports.c
   moment.c
   pool.c

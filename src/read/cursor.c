@@ -119,6 +119,7 @@ void spur_cursor_close(struct spur_cursor *cursor)
     for (size_t i = 0; i < cursor->lane_count; i++)
         spur_lane_release(&cursor->lanes[i]);
     spur_pool_release(&cursor->host.pool);
+    spur_fxt_workshop_release(&cursor->host.workshop);
     spur_wide_text_release(&cursor->host.wide_text);
     spur_selector_release(&cursor->selector);
     free(cursor->merge.nodes);

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "ctf/metadata.h"
+#include "fxt/input.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ struct search {
     struct spur_map entered;
     struct spur_buffer path;
     size_t root_size;
-    size_t folder_count; /* with those that an earlier path led to */
+    size_t trace_count; /* with those that an earlier path led to */
 };
 
 static int is_not_hidden(const struct dirent *entry)
@@ -81,12 +82,14 @@ static bool has_metadata(struct search *search)
     return has;
 }
 
-static bool add_folder(struct search *search)
+static bool add_trace(struct search *search, bool is_folder)
 {
     struct spur_found_folders *found = search->found;
     const char *path = spur_arena_copy(search->arena, search->path.bytes, search->path.size);
-    const char *metadata = path ? spur_arena_format(search->arena, "%s/metadata", path) : NULL;
-    if (!metadata || !SPUR_ARRAY_RESERVE(found->items, found->capacity, found->count + 1))
+    const char *metadata =
+        path && is_folder ? spur_arena_format(search->arena, "%s/metadata", path) : NULL;
+    if (!path || (is_folder && !metadata) ||
+        !SPUR_ARRAY_RESERVE(found->items, found->capacity, found->count + 1))
         return spur_error_no_memory(search->error);
     found->items[found->count++] = (struct spur_found_folder){
         search->path.size ? path : "/", metadata,
@@ -97,19 +100,25 @@ static bool add_folder(struct search *search)
 
 static bool enter(void *context, const char *name);
 
-static bool search_folder(struct search *search, const struct stat *status)
+/* Takes a folder, or a file that is to be read as FXT. */
+static bool visit_place(struct search *search, const struct stat *status)
 {
     const uint64_t key[] = {status->st_dev, status->st_ino};
-    bool is_trace = has_metadata(search);
-    search->folder_count += is_trace;
+    bool is_folder = S_ISDIR(status->st_mode), is_trace = !is_folder || has_metadata(search);
+    search->trace_count += is_trace;
     /* Links can lead in circles, and two paths to one trace. */
     struct spur_map *visited = is_trace ? search->seen : &search->entered;
     if (spur_map_get(visited, key, sizeof key))
         return true;
     if (search->path.failed || !spur_map_put(visited, key, sizeof key, search->found))
         return spur_error_no_memory(search->error);
-    return is_trace ? add_folder(search)
+    return is_trace ? add_trace(search, is_folder)
                     : spur_each_name(path_text(search), enter, search, search->error);
+}
+
+static bool is_fxt_file(const char *path, const struct stat *status)
+{
+    return S_ISREG(status->st_mode) && spur_fxt_is_file(path);
 }
 
 static bool enter(void *context, const char *name)
@@ -119,14 +128,34 @@ static bool enter(void *context, const char *name)
     struct stat status;
     extend_path(&search->path, name);
     /* A folder that is closed to the user, such as lost+found, holds no trace of theirs. */
-    bool going = stat(path_text(search), &status) != 0 || !S_ISDIR(status.st_mode) ||
-                 access(path_text(search), R_OK | X_OK) != 0 || search_folder(search, &status);
+    const char *path = path_text(search);
+    bool may_hold_trace =
+        stat(path, &status) == 0 &&
+        (S_ISDIR(status.st_mode) ? access(path, R_OK | X_OK) == 0 : is_fxt_file(path, &status));
+    bool going = !may_hold_trace || visit_place(search, &status);
     truncate_path(&search->path, size);
     return going;
 }
 
+static bool go_to_folder_of_metadata(struct search *search, const char *path, struct stat *status)
+{
+    if (S_ISREG(status->st_mode) && access(path, R_OK) != 0)
+        return spur_error_from_errno(search->error, "cannot open %s", path);
+    const char *name = strrchr(search->path.bytes, '/');
+    bool is_metadata = strcmp(name, "/metadata") == 0;
+    truncate_path(&search->path, name - search->path.bytes);
+    if (!is_metadata)
+        return spur_error_set(search->error, "%s is not a trace; give %s", path,
+                              has_metadata(search) ? "the folder that has its metadata file"
+                                                   : "an FXT file, or a folder with a CTF trace");
+    return stat(path_text(search), status) == 0 ||
+           spur_error_from_errno(search->error, "cannot open %s", path_text(search));
+}
+
 static bool set_root(struct search *search, const char *path, struct stat *status)
 {
+    if (strcmp(path, "-") == 0 && access(path, F_OK) != 0)
+        path = "/dev/stdin";
     if (stat(path, status) != 0)
         return spur_error_from_errno(search->error, "cannot open %s", path);
     truncate_path(&search->path, 0);
@@ -140,16 +169,10 @@ static bool set_root(struct search *search, const char *path, struct stat *statu
     extend_path(&search->path, path);
     if (search->path.failed)
         return spur_error_no_memory(search->error);
-    if (!S_ISDIR(status->st_mode)) {
-        const char *name = strrchr(search->path.bytes, '/');
-        if (!name || strcmp(name, "/metadata") != 0)
-            return spur_error_set(search->error,
-                                  "%s is not a trace; give the folder that has its metadata file",
-                                  path);
-        truncate_path(&search->path, name - search->path.bytes);
-        if (stat(path_text(search), status) != 0)
-            return spur_error_from_errno(search->error, "cannot open %s", path_text(search));
-    }
+    /* Looking into a pipe would use it up. */
+    if (!S_ISDIR(status->st_mode) && !S_ISFIFO(status->st_mode) && !is_fxt_file(path, status) &&
+        !go_to_folder_of_metadata(search, path, status))
+        return false;
     search->root_size = search->path.size;
     return true;
 }
@@ -157,11 +180,11 @@ static bool set_root(struct search *search, const char *path, struct stat *statu
 static bool search_path(struct search search, const char *path)
 {
     struct stat status;
-    bool searched = set_root(&search, path, &status) && search_folder(&search, &status);
+    bool searched = set_root(&search, path, &status) && visit_place(&search, &status);
     spur_buffer_release(&search.path);
     spur_map_release(&search.entered);
     return searched &&
-           (search.folder_count ||
+           (search.trace_count ||
             spur_error_set(search.error, "no trace in %s: no folder there has a metadata file",
                            path));
 }
@@ -184,7 +207,11 @@ bool spur_find_metadata_text(const char *const *paths, size_t path_count, struct
     struct spur_found_folders found = {0};
     bool going = spur_find_folders(&found, paths, path_count, &arena, error);
     for (size_t i = 0; going && i < found.count; i++) {
-        going = spur_metadata_load_text(found.items[i].metadata, text, error);
+        const struct spur_found_folder *trace = &found.items[i];
+        going = trace->metadata
+                    ? spur_metadata_load_text(trace->metadata, text, error)
+                    : spur_error_set(error, "%s is FXT, which has no metadata; try spur info",
+                                     trace->path);
         spur_buffer_append_text(text, "\n");
     }
     free(found.items);

@@ -1,14 +1,14 @@
-/* Finding the folders that hold traces. */
+/* Finding the folders and files that hold traces. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* A folder that has a metadata file. */
+/* A folder that has a metadata file, or an FXT file. */
 struct spur_found_folder {
     const char *path;     /* absolute */
-    const char *metadata; /* that file's path */
+    const char *metadata; /* that file's path; NULL for FXT */
     const char *relative; /* to the path given; NULL when it is that path */
     size_t path_index;    /* of the path given */
 };
@@ -18,7 +18,7 @@ struct spur_found_folders {
     size_t count, capacity;
 };
 
-/* Lists the folders in and below the paths, each once. It fails if a path leads to none. */
+/* Lists the traces in and below the paths, each once. It fails if a path leads to none. */
 bool spur_find_folders(struct spur_found_folders *found, const char *const *paths,
                        size_t path_count, struct spur_arena *arena, struct spur_error *error);
 

@@ -21,3 +21,6 @@ enum spur_fxt_kind spur_fxt_origin_kind(const struct spur_fxt_origin *origin);
 void spur_fxt_origin_restore(const struct spur_fxt_origin *origin, const struct spur_event *event,
                              struct spur_fxt_record *record,
                              struct spur_fxt_argument arguments[SPUR_FXT_MAX_ARGUMENTS]);
+
+/* The name in a provider's info record, which the trace's environment keeps; or NULL. */
+const char *spur_fxt_origin_provider_name(const struct spur_trace *trace, uint32_t provider_id);

@@ -19,18 +19,10 @@ struct gathering {
     uint64_t unnumbered_count;
 };
 
-static struct spur_report *add_finding(struct gathering *gathering)
-{
-    struct spur_reader *reader = gathering->reader;
-    if (!SPUR_ARRAY_RESERVE(reader->findings, reader->finding_capacity, reader->finding_count + 1))
-        return NULL;
-    return &reader->findings[reader->finding_count++];
-}
-
 static bool add_damage(struct gathering *gathering, const char *path, uint64_t offset,
                        const char *problem)
 {
-    struct spur_report *report = add_finding(gathering);
+    struct spur_report *report = spur_reader_add_finding(gathering->reader);
     return (report &&
             spur_report_damage(report, &gathering->reader->arena, path, offset, problem)) ||
            spur_error_no_memory(gathering->error);
@@ -38,14 +30,7 @@ static bool add_damage(struct gathering *gathering, const char *path, uint64_t o
 
 static bool add_notice(struct gathering *gathering, const char *path, const char *text)
 {
-    struct spur_error line;
-    spur_error_set(&line, "%s: %s", path, text);
-    struct spur_report *report = add_finding(gathering);
-    const char *message = spur_arena_format(&gathering->reader->arena, "%s", line.message);
-    if (!report || !message)
-        return spur_error_no_memory(gathering->error);
-    *report = (struct spur_report){.kind = SPUR_REPORT_NOTICE, .message = message, .path = path};
-    return true;
+    return spur_reader_add_notice(gathering->reader, path, text, gathering->error);
 }
 
 static struct spur_stream *stream_for(struct gathering *gathering,

@@ -135,7 +135,7 @@ static bool has_shrunk_below(const struct spur_lane *lane, uint64_t offset_bytes
            lane->file_end < lane->stream->trace->files[lane->file].size_bytes;
 }
 
-static void abandon_file(struct spur_lane *lane, uint64_t offset_bytes)
+void spur_lane_abandon_file(struct spur_lane *lane, uint64_t offset_bytes)
 {
     struct spur_error problem;
     if ((errno = lane->file_errno))
@@ -159,9 +159,9 @@ static enum spur_packet_verdict decode_packet(struct spur_lane *lane, struct spu
     uint64_t start = lane->entry.offset_bytes;
     decoder->frames[SPUR_FRAME_PACKET] = lane->packet->slots;
     decoder->storage = &lane->packet->storage;
-    return spur_packet_decode(lane->stream->trace->plan, decoder,
-                              lane->file_end > start ? lane->file_end - start : 0, prior,
-                              &lane->info, problem);
+    uint64_t end = lane->stream->trace->fxt ? start + lane->window->size : lane->file_end;
+    return spur_packet_decode(lane->stream->trace->plan, decoder, end > start ? end - start : 0,
+                              prior, &lane->info, problem);
 }
 
 static enum spur_packet_verdict read_packet_start(struct spur_lane *lane,
@@ -241,7 +241,7 @@ static void distrust_list(struct spur_lane *lane, bool is_sound)
     uint64_t offset = lane->entry.offset_bytes;
     drop_packet(lane);
     if (has_shrunk_below(lane, offset + lane->entry.size_bytes)) {
-        abandon_file(lane, offset);
+        spur_lane_abandon_file(lane, offset);
     } else if (lane->after_detour) {
         skip_packet(lane, "the packet does not belong in this stream; skipped it");
     } else {
@@ -267,12 +267,30 @@ static bool matches_entry(const struct spur_lane *lane)
             (entry->begin_cycles == info->begin_cycles && entry->end_cycles == info->end_cycles));
 }
 
+static void open_made_packet(struct spur_lane *lane)
+{
+    struct spur_error problem;
+    lane->state = SPUR_LANE_BETWEEN;
+    if (!spur_lane_make_packet(lane))
+        return;
+    if (!(lane->packet = spur_pool_take_packet(&lane->host->pool)))
+        spur_lane_fail_no_memory(lane);
+    else if (read_packet_start(lane, &problem) == SPUR_PACKET_SOUND)
+        enter_packet(lane);
+}
+
 static void open_packet(struct spur_lane *lane)
 {
     if (lane->entry.file != lane->file)
         spur_lane_use_file(lane, lane->entry.file);
     if (spur_packet_entry_is_gap(&lane->entry)) {
         skip_packet(lane, lane->entry.damage);
+        return;
+    }
+    if (lane->stream->trace->fxt) {
+        spur_pool_drop_window(&lane->host->pool, lane->window);
+        lane->window = NULL;
+        lane->state = SPUR_LANE_DUE;
         return;
     }
     lane->packet = spur_pool_take_packet(&lane->host->pool);
@@ -347,7 +365,7 @@ static void load_more(struct spur_lane *lane)
     uint64_t from = lane->at / 8, needed = (lane->decoder.fault.value + 7) / 8 - from;
     uint64_t held = lane->decoder.limit / 8 - from;
     if (has_shrunk_below(lane, lane->entry.offset_bytes + from + needed))
-        abandon_file(lane, lane->entry.offset_bytes + from);
+        spur_lane_abandon_file(lane, lane->entry.offset_bytes + from);
     else
         load(lane, from, needed > 2 * held ? needed : 2 * held);
 }
@@ -443,6 +461,8 @@ static int64_t merge_key(const struct spur_lane *lane)
         return (int64_t)lane->entry.offset_bytes;
     if (lane->state == SPUR_LANE_EVENT)
         return lane->time_ns;
+    if (lane->state == SPUR_LANE_DUE)
+        return spur_clock_ns(&lane->plan->clock, lane->entry.begin_cycles);
     uint64_t past = lane->past.end_cycles, begin = lane->info.begin_cycles;
     return spur_clock_ns(&lane->plan->clock,
                          lane->state == SPUR_LANE_LOSS && past < begin ? past : begin);
@@ -471,6 +491,8 @@ int64_t spur_lane_advance(struct spur_lane *lane)
         spur_lane_report_losses(lane);
     if (lane->state == SPUR_LANE_LOSS || lane->state == SPUR_LANE_WAITING)
         lane->state = SPUR_LANE_HEADER;
+    else if (lane->state == SPUR_LANE_DUE)
+        open_made_packet(lane);
     return go_on(lane, report_count);
 }
 

@@ -1,6 +1,7 @@
 /* One stream as a cursor walks it. The cursor decodes events; the lane does all the rest. */
 #pragma once
 
+#include "read/fxt/source.h"
 #include "read/merge.h"
 #include "read/pool.h"
 
@@ -9,6 +10,7 @@ struct spur_lane_host {
     struct spur_pool pool;
     struct spur_roles roles;
     struct spur_wide_text wide_text;
+    struct spur_fxt_workshop workshop;
     size_t open_files;
 
     /* Of the batch being filled. */
@@ -30,6 +32,7 @@ enum spur_lane_state {
     SPUR_LANE_BETWEEN, /* packets */
     SPUR_LANE_LOSS,    /* as HEADER, but a loss before the packet is still to be reported */
     SPUR_LANE_WAITING, /* as HEADER, until the time of a packet whose first event is bad */
+    SPUR_LANE_DUE,     /* until the time of a packet of FXT, which is only then made */
     SPUR_LANE_DONE,
 };
 
@@ -104,8 +107,17 @@ bool spur_lane_has_losses(const struct spur_lane *lane);
 
 /* Makes the window start at the offset, with `size` bytes or as many as the file still has. */
 bool spur_lane_load(struct spur_lane *lane, uint64_t offset_bytes, uint64_t size);
+
+/* Reads up to `size` bytes of the file, and returns how many. Fewer lower the lane's `file_end`. */
+size_t spur_lane_read(struct spur_lane *lane, char *bytes, size_t size, uint64_t offset_bytes);
 void spur_lane_use_file(struct spur_lane *lane, uint32_t file);
 void spur_lane_close_file(struct spur_lane *lane);
+
+/* Makes the window the current entry's packet of FXT. If not, it has failed or said why. */
+bool spur_lane_make_packet(struct spur_lane *lane);
+
+/* Says that the file has shrunk or cannot be read, and leaves out the rest of it. */
+void spur_lane_abandon_file(struct spur_lane *lane, uint64_t offset_bytes);
 
 /* Lists the file again from the current entry on, and goes on with that list. */
 void spur_lane_take_detour(struct spur_lane *lane);

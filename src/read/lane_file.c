@@ -58,6 +58,18 @@ static void limit_open_files(struct spur_lane *lane)
         spur_lane_close_file(lane);
 }
 
+size_t spur_lane_read(struct spur_lane *lane, char *bytes, size_t size, uint64_t offset_bytes)
+{
+    size_t done = 0;
+    if (size && open_file(lane) &&
+        !spur_read_at(lane->descriptor, bytes, size, offset_bytes, &done))
+        lane->file_errno = errno;
+    limit_open_files(lane);
+    if (done < size)
+        lane->file_end = offset_bytes + done;
+    return done;
+}
+
 bool spur_lane_load(struct spur_lane *lane, uint64_t offset_bytes, uint64_t size)
 {
     struct spur_pool *pool = &lane->host->pool;
@@ -69,14 +81,8 @@ bool spur_lane_load(struct spur_lane *lane, uint64_t offset_bytes, uint64_t size
         return spur_lane_fail_no_memory(lane);
     lane->held_by = 0;
     window->offset_bytes = offset_bytes;
-
-    if (size && open_file(lane) &&
-        !spur_read_at(lane->descriptor, window->bytes, size, offset_bytes, &window->size))
-        lane->file_errno = errno;
-    limit_open_files(lane);
+    window->size = spur_lane_read(lane, window->bytes, size, offset_bytes);
     memset(window->bytes + window->size, 0, SPUR_DATA_PADDING);
-    if (window->size < size)
-        lane->file_end = offset_bytes + window->size;
     return !lane->host->failed;
 }
 

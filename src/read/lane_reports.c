@@ -69,8 +69,9 @@ static void report_loss(struct spur_lane *lane, enum spur_report_kind kind, uint
                         uint64_t end_cycles)
 {
     const unsigned both = SPUR_ROLE_TIMESTAMP | SPUR_ROLE_END_TIMESTAMP;
-    struct spur_report report = {
-        .kind = kind, .count = count, .has_range = (lane->info.roles & both) == both};
+    struct spur_report report = {.kind = kind,
+                                 .count = lane->stream->trace->fxt ? 0 : count,
+                                 .has_range = (lane->info.roles & both) == both};
     if (report.has_range)
         report.range =
             (struct spur_time_range){spur_clock_ns(&lane->plan->clock, lane->past.end_cycles),
@@ -80,7 +81,10 @@ static void report_loss(struct spur_lane *lane, enum spur_report_kind kind, uint
 
     const char *thing = kind == SPUR_REPORT_LOST_EVENTS ? "event" : "packet";
     struct spur_error line;
-    if (report.count)
+    if (lane->stream->trace->fxt)
+        spur_error_set(&line, "%s: a provider's buffer was full, so it may have discarded events",
+                       lane->stream->path);
+    else if (report.count)
         spur_error_set(&line, "%s: the tracer discarded %" PRIu64 " %s%s", lane->stream->path,
                        count, thing, count == 1 ? "" : "s");
     else

@@ -20,5 +20,16 @@ enum spur_stray spur_judge_stray(const struct spur_packet_source *source, bool h
 bool spur_settle_packets(const struct spur_reader *reader, struct spur_stream *stream,
                          struct spur_error *error);
 
+/* Refuses traces whose times cannot be merged, and gives notice of those that look unrelated. */
+bool spur_check_correlation(struct spur_reader *reader, struct spur_error *error);
+
+/* A new finding for the caller to fill in; NULL when out of memory. */
+struct spur_report *spur_reader_add_finding(struct spur_reader *reader);
+bool spur_reader_add_notice(struct spur_reader *reader, const char *path, const char *text,
+                            struct spur_error *error);
+
+/* Having a text comes before having none. */
+int spur_compare_texts(const char *a, const char *b);
+
 /* Copies the caller's options, of whichever version, over zeroed ones of this version. */
 bool spur_copy_options(void *own, size_t own_size, const void *given, struct spur_error *error);

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "ctf/metadata.h"
+#include "read/fxt/source.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -51,8 +52,7 @@ static struct spur_buffer identity_of(const struct spur_trace_class *trace_class
     return key;
 }
 
-/* Having a text comes before having none. */
-static int compare_texts(const char *a, const char *b)
+int spur_compare_texts(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) : !a - !b;
 }
@@ -60,7 +60,7 @@ static int compare_texts(const char *a, const char *b)
 /* A clock with an identity may be sampled again, which moves its offset. */
 static bool clocks_agree(const struct spur_clock_class *a, const struct spur_clock_class *b)
 {
-    return !a || !b || (a->identity.uid && !compare_texts(a->identity.uid, b->identity.uid)) ||
+    return !a || !b || (a->identity.uid && !spur_compare_texts(a->identity.uid, b->identity.uid)) ||
            (a->offset_seconds == b->offset_seconds && a->offset_cycles == b->offset_cycles &&
             a->frequency == b->frequency);
 }
@@ -76,7 +76,7 @@ static bool could_be_one_trace(const struct spur_trace_class *a, const struct sp
         for (size_t k = 0; other && k < stream->event_class_count; k++) {
             const struct spur_event_class *event = stream->event_classes[k];
             const struct spur_event_class *twin = spur_stream_class_find_event(other, event->id);
-            if (twin && compare_texts(event->identity.name, twin->identity.name))
+            if (twin && spur_compare_texts(event->identity.name, twin->identity.name))
                 return false;
         }
     }
@@ -118,11 +118,27 @@ static bool find_offset(const struct opening *opening, const struct spur_found_f
            spur_error_set(opening->error, "%s: the clock offset is out of range", folder->path);
 }
 
+static bool add_fxt_file(struct opening *opening, const struct spur_found_folder *file,
+                         int64_t offset_ns)
+{
+    struct spur_trace *trace = trace_for(opening, &(struct spur_trace_class){0}, offset_ns);
+    if (!trace)
+        return spur_error_no_memory(opening->error);
+    trace->format = SPUR_TRACE_FXT;
+    trace->path_index = file->path_index;
+    trace->clock_offset_ns = offset_ns;
+    trace->name = file->relative ? file->relative : basename(file->path);
+    trace->path = file->path;
+    return true;
+}
+
 static bool add_folder(struct opening *opening, const struct spur_found_folder *folder)
 {
     int64_t offset_ns;
     if (!find_offset(opening, folder, &offset_ns))
         return false;
+    if (!folder->metadata)
+        return add_fxt_file(opening, folder, offset_ns);
     struct spur_trace_class *trace_class = spur_metadata_load(folder->metadata, opening->error);
     if (!trace_class)
         return false;
@@ -182,18 +198,21 @@ static bool name_trace(struct spur_trace *trace, struct spur_arena *arena)
 
 static bool prepare_trace(struct opening *opening, struct spur_trace *trace)
 {
+    if (trace->format == SPUR_TRACE_FXT)
+        return spur_fxt_open_trace(opening->reader, trace, opening->error);
     if (!name_trace(trace, &opening->reader->arena))
         return spur_error_no_memory(opening->error);
     trace->plan = spur_plan_compile(trace->trace_class, trace->clock_offset_ns, opening->error);
     if (!trace->plan)
         return spur_error_prefix(opening->error, "%s/metadata", trace->path);
-    for (size_t i = 0; i < trace->plan->stream_count; i++)
-        opening->reader->type_count += trace->plan->streams[i].type_count;
     return spur_gather_streams(opening->reader, trace, opening->error);
 }
 
 static bool list_types(struct spur_reader *reader, struct spur_error *error)
 {
+    for (size_t i = 0; i < reader->trace_count; i++)
+        for (size_t k = 0; k < reader->traces[i]->plan->stream_count; k++)
+            reader->type_count += reader->traces[i]->plan->streams[k].type_count;
     reader->types =
         SPUR_ARENA_NEW(&reader->arena, const struct spur_event_type *, reader->type_count);
     if (!reader->types)
@@ -215,43 +234,14 @@ static int compare_streams(const void *left, const void *right)
 {
     const struct spur_stream *a = *(struct spur_stream *const *)left;
     const struct spur_stream *b = *(struct spur_stream *const *)right;
-    int order = compare_texts(a->trace->name_space, b->trace->name_space);
-    order = order ? order : compare_texts(a->trace->name, b->trace->name);
-    order = order ? order : compare_texts(a->trace->uid, b->trace->uid);
+    int order = spur_compare_texts(a->trace->name_space, b->trace->name_space);
+    order = order ? order : spur_compare_texts(a->trace->name, b->trace->name);
+    order = order ? order : spur_compare_texts(a->trace->uid, b->trace->uid);
     const uint64_t first[] = {spur_stream_class_id(a), a->id, a->index};
     const uint64_t second[] = {spur_stream_class_id(b), b->id, b->index};
     for (size_t i = 0; !order && i < SPUR_COUNT_OF(first); i++)
         order = (first[i] > second[i]) - (first[i] < second[i]);
     return order;
-}
-
-static bool is_same_known(const struct spur_identity *a, const struct spur_identity *b)
-{
-    return a->uid && !compare_texts(a->uid, b->uid) && !compare_texts(a->name_space, b->name_space);
-}
-
-static bool are_related(const struct spur_clock_class *a, const struct spur_clock_class *b)
-{
-    if (!a || !b)
-        return a == b;
-    if (a->origin_is_epoch || b->origin_is_epoch)
-        return a->origin_is_epoch && b->origin_is_epoch;
-    return is_same_known(&a->origin, &b->origin) || is_same_known(&a->identity, &b->identity);
-}
-
-/* Within one trace, the producer is trusted to have meant its streams to go together. */
-static bool check_clocks(const struct spur_reader *reader, struct spur_error *error)
-{
-    for (size_t i = 1; i < reader->stream_count; i++) {
-        const struct spur_stream *first = reader->streams[0], *other = reader->streams[i];
-        if (other->trace != first->trace &&
-            !are_related(first->plan->stream_class->clock, other->plan->stream_class->clock))
-            return spur_error_set(error,
-                                  "the clocks of %s and %s are unrelated; read them apart, or "
-                                  "merge them anyway with --clock-force-correlate",
-                                  first->trace->path, other->trace->path);
-    }
-    return true;
 }
 
 static bool fill_reader(struct opening *opening, const char *const *paths, size_t path_count)
@@ -269,11 +259,12 @@ static bool fill_reader(struct opening *opening, const char *const *paths, size_
               compare_streams);
     for (size_t i = 0; i < reader->stream_count; i++) {
         reader->streams[i]->index = i;
-        if (!spur_settle_packets(reader, reader->streams[i], opening->error))
+        if (!reader->streams[i]->trace->fxt &&
+            !spur_settle_packets(reader, reader->streams[i], opening->error))
             return false;
     }
     return opening->options.flags & SPUR_READER_FORCE_CORRELATE ||
-           check_clocks(reader, opening->error);
+           spur_check_correlation(reader, opening->error);
 }
 
 struct spur_reader *spur_reader_open(const char *const *paths, size_t path_count,
@@ -301,6 +292,7 @@ void spur_reader_close(struct spur_reader *reader)
         free(reader->streams[i]->packets);
     for (size_t i = 0; i < reader->trace_count; i++) {
         struct spur_trace *trace = reader->traces[i];
+        spur_fxt_source_destroy(trace->fxt);
         spur_plan_destroy(trace->plan);
         spur_trace_class_destroy(trace->trace_class);
         free((void *)trace->folders);
@@ -309,6 +301,7 @@ void spur_reader_close(struct spur_reader *reader)
     free((void *)reader->streams);
     free((void *)reader->traces);
     free(reader->findings);
+    spur_fxt_stores_destroy(reader->fxt_stores);
     spur_arena_release(&reader->arena);
     free(reader);
 }
@@ -345,4 +338,24 @@ bool spur_report_damage(struct spur_report *report, struct spur_arena *arena, co
         .offset_bytes = offset_bytes,
     };
     return report->message;
+}
+
+struct spur_report *spur_reader_add_finding(struct spur_reader *reader)
+{
+    if (!SPUR_ARRAY_RESERVE(reader->findings, reader->finding_capacity, reader->finding_count + 1))
+        return NULL;
+    return &reader->findings[reader->finding_count++];
+}
+
+bool spur_reader_add_notice(struct spur_reader *reader, const char *path, const char *text,
+                            struct spur_error *error)
+{
+    struct spur_error line;
+    spur_error_set(&line, "%s: %s", path, text);
+    struct spur_report *report = spur_reader_add_finding(reader);
+    const char *message = spur_arena_format(&reader->arena, "%s", line.message);
+    if (!report || !message)
+        return spur_error_no_memory(error);
+    *report = (struct spur_report){.kind = SPUR_REPORT_NOTICE, .message = message, .path = path};
+    return true;
 }

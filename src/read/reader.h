@@ -27,6 +27,7 @@ struct spur_trace {
     const char *name_space, *uid; /* either may be NULL */
     struct spur_trace_class *trace_class;
     struct spur_plan *plan;
+    struct spur_fxt_source *fxt; /* NULL for CTF */
 
     const char **folders;
     size_t folder_count, folder_capacity;
@@ -68,6 +69,8 @@ struct spur_reader {
     /* About whole files. Damage within a stream is in its packet list. */
     struct spur_report *findings;
     size_t finding_count, finding_capacity;
+
+    struct spur_fxt_stores *fxt_stores; /* NULL without an FXT trace */
 };
 
 /* A packet's times in nanoseconds. They mean nothing unless the stream's packets give them. */

@@ -83,6 +83,9 @@ bool spur_share_intersection(const struct spur_reader *reader, struct spur_lane 
     bool going = true;
     for (size_t i = 0; going && i < reader->stream_count; i++) {
         const struct spur_stream *stream = reader->streams[i];
+        /* The streams of FXT are no more than a way to sort it. */
+        if (stream->trace->fxt)
+            continue;
         going = spur_stream_time_range(stream, &range) ||
                 spur_error_set(error, "the packets of %s give no times to intersect", stream->path);
         struct spur_time_range *all = &shared[stream->trace->index];

@@ -75,6 +75,8 @@ static void take_report(struct check *check, const struct spur_report *report)
     switch (report->kind) {
     case SPUR_REPORT_LOST_EVENTS:
         check->discarded_events += report->count;
+        if (!report->count)
+            check->inspection->warn(report->message);
         break;
     case SPUR_REPORT_LOST_PACKETS:
         check->lost_packets += report->count;

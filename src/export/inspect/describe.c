@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "export/inspect/json_text.h"
-#include "read/reader.h"
+#include "read/fxt/source.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -146,8 +146,12 @@ static struct trace_entry put_trace(struct spur_json_builder *builder, json_obje
     spur_json_put_text(builder, json, "name", trace->name);
     spur_json_put_text(builder, json, "path", trace->path);
     spur_json_put_text(builder, json, "format",
-                       trace->trace_class->ctf_version == 1 ? "CTF 1.8" : "CTF 2");
+                       trace->fxt                             ? "FXT"
+                       : trace->trace_class->ctf_version == 1 ? "CTF 1.8"
+                                                              : "CTF 2");
     spur_json_put_text(builder, json, "uid", trace->uid);
+    if (trace->fxt)
+        spur_json_put_count(builder, json, "full_buffers", trace->fxt->full_buffer_count);
     put_environment(builder, json, trace->trace_class);
     json_object *classes = spur_json_put(builder, json, "stream_classes", json_object_new_array());
     for (size_t i = 0; i < trace->plan->stream_count; i++)
@@ -223,6 +227,8 @@ json_object *spur_describe(const struct spur_reader *reader)
 
     struct totals all = {0};
     for (size_t i = 0; i < reader->trace_count; i++) {
+        if (reader->traces[i]->fxt)
+            traces[i].totals.bytes = reader->traces[i]->fxt->content_bytes;
         put_totals(&builder, traces[i].json, &traces[i].totals);
         add_totals(&all, &traces[i].totals);
     }

@@ -150,6 +150,10 @@ static void print_trace(FILE *out, json_object *trace)
     if (get(trace, "uid"))
         print_text(out, "  UID       ", text_of(trace, "uid"), "\n");
     print_totals(out, trace);
+    uint64_t full_buffers = count_of(trace, "full_buffers");
+    if (full_buffers)
+        fprintf(out, "            and perhaps more: a buffer was full %" PRIu64 " time%s\n",
+                full_buffers, plural(full_buffers));
     print_environment(out, get(trace, "environment"));
     print_streams(out, get(trace, "streams"), text_of(trace, "path"));
     json_object *classes = get(trace, "stream_classes");

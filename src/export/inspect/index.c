@@ -159,7 +159,12 @@ bool spur_inspect_index(struct spur_inspection *inspection)
     size_t written = 0, present = 0;
     for (size_t i = 0; i < reader->trace_count; i++) {
         const struct spur_trace *trace = reader->traces[i];
-        for (size_t k = 0; k < trace->file_count; k++) {
+        if (trace->fxt) {
+            struct spur_error line;
+            spur_error_set(&line, "%s: FXT has no index", trace->path);
+            inspection->warn(line.message);
+        }
+        for (size_t k = 0; !trace->fxt && k < trace->file_count; k++) {
             present += trace->files[k].index_state != SPUR_INDEX_ABSENT;
             if (!index_file(inspection, trace, &trace->files[k], &written))
                 return false;
