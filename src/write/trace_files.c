@@ -16,7 +16,6 @@
 #define INDEX_FOLDER "index"
 
 enum {
-    DEFAULT_PACKET_BYTES = 256 << 10,
     DEFAULT_PADDING_BYTES = 8,
 };
 
@@ -200,7 +199,7 @@ struct spur_trace_writer *spur_trace_writer_open(const char *path, struct spur_e
     writer->folder = writer->metadata = -1;
     writer->options = *options;
     if (!options->packet_bytes)
-        writer->options.packet_bytes = DEFAULT_PACKET_BYTES;
+        writer->options.packet_bytes = SPUR_DEFAULT_PACKET_BYTES;
     if (!options->padding_bytes)
         writer->options.padding_bytes = DEFAULT_PADDING_BYTES;
     if (!options->described)

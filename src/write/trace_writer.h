@@ -9,13 +9,15 @@
 
 #include "write/encoder.h"
 
+#define SPUR_DEFAULT_PACKET_BYTES (256 << 10)
+
 struct spur_trace_writer;
 struct spur_stream_writer;
 struct spur_packet_info;
 
 struct spur_trace_writer_options {
     int ctf_version;        /* 1 or 2 */
-    uint64_t packet_bytes;  /* what packets are filled to; 0 means 256 KiB */
+    uint64_t packet_bytes;  /* what packets are filled to; 0 means the default */
     uint64_t padding_bytes; /* packets are padded to a multiple of it; 0 means 8 */
 
     /* What the metadata is made from, if not the encoder's class: one with the same layout. */
