@@ -7,18 +7,11 @@
 #include <string.h>
 #include <uuid.h>
 
-/*
- * Readers drop one leading underscore, which keeps any name clear of keywords and type names. Some
- * know the fields of headers only by their exact names.
- */
-#define SAFE_NAMES "_"
-#define EXACT_NAMES ""
-
 /* One field class being written: its type, and the lengths that follow its name. */
 struct declaration {
     const struct spur_generator *generator;
     const struct spur_clock_class *clock; /* that timestamps map to */
-    const char *prefix;                   /* of member names */
+    enum spur_scope scope;
     unsigned depth;
     struct spur_buffer lengths;
 };
@@ -29,6 +22,29 @@ bool spur_tsdl_is_plain_name(const char *name)
 {
     return spur_is_identifier(name) &&
            spur_tsdl_keyword_kind(name, strlen(name)) == SPUR_NOT_A_KEYWORD;
+}
+
+static bool is_keyword_after_underscore(const char *name)
+{
+    return strcmp(name, "Bool") == 0 || strcmp(name, "Complex") == 0 ||
+           strcmp(name, "Imaginary") == 0;
+}
+
+bool spur_tsdl_can_name_member(const char *name)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    return !name[strspn(name, letters)];
+}
+
+/*
+ * Readers drop one leading underscore, which keeps a name clear of keywords and type names. Some
+ * know the fields of headers only by their exact names.
+ */
+static const char *prefix_of(const char *name, enum spur_scope scope)
+{
+    bool is_exact =
+        scope <= SPUR_SCOPE_EVENT_HEADER && name[0] != '_' && spur_tsdl_is_plain_name(name);
+    return is_exact || is_keyword_after_underscore(name) ? "" : "_";
 }
 
 static void put(const struct declaration *declaration, const char *text)
@@ -64,7 +80,7 @@ static void put_text_attribute(struct spur_buffer *out, const char *name, const 
     spur_buffer_append_text(out, ";\n");
 }
 
-static bool put_location(const struct declaration *declaration, struct spur_buffer *out,
+static void put_location(const struct declaration *declaration, struct spur_buffer *out,
                          const struct spur_location *location)
 {
     static const char *const origins[SPUR_SCOPE_COUNT] = {
@@ -75,24 +91,25 @@ static bool put_location(const struct declaration *declaration, struct spur_buff
         spur_buffer_append_text(out, origins[location->origin]);
         separator = ".";
     }
+    enum spur_scope scope = location->has_origin ? location->origin : declaration->scope;
     for (size_t i = 0; i < location->path_length; i++) {
-        if (!location->path[i])
-            return cannot_express(declaration, "a location that steps out of a structure");
-        spur_buffer_format(out, "%s%s%s", separator, declaration->prefix, location->path[i]);
+        const char *name = location->path[i];
+        /* TSDL searches outward by itself. */
+        if (!name)
+            continue;
+        spur_buffer_format(out, "%s%s%s", separator, prefix_of(name, scope), name);
         separator = ".";
     }
-    return true;
 }
 
-static bool add_length(struct declaration *declaration, const struct spur_field_class *field)
+static void add_length(struct declaration *declaration, const struct spur_field_class *field)
 {
     spur_buffer_append_text(&declaration->lengths, "[");
     if (field->extent == SPUR_EXTENT_STATIC)
         spur_buffer_format(&declaration->lengths, "%" PRIu64, field->length);
-    else if (!put_location(declaration, &declaration->lengths, &field->location))
-        return false;
+    else
+        put_location(declaration, &declaration->lengths, &field->location);
     spur_buffer_append_text(&declaration->lengths, "]");
-    return true;
 }
 
 /*
@@ -174,7 +191,7 @@ static bool visit_number(void *context, const struct spur_field_class *field)
             spur_buffer_format(out, " base = %d;", field->base);
     }
     spur_buffer_format(out, " align = %" PRIu64 ";", field->alignment);
-    if (field->big_endian != SPUR_HOST_IS_BIG_ENDIAN)
+    if (field->big_endian != declaration->generator->is_big_endian)
         put(declaration, field->big_endian ? " byte_order = be;" : " byte_order = le;");
     if (declaration->clock && field->roles & (SPUR_ROLE_TIMESTAMP | SPUR_ROLE_END_TIMESTAMP))
         spur_buffer_format(out, " map = clock.%s.value;", declaration->clock->id);
@@ -193,13 +210,15 @@ static bool visit_string(void *context, const struct spur_field_class *field)
         return true;
     }
     put(context, "integer { size = 8; signed = true; align = 8; encoding = UTF8; }");
-    return add_length(context, field);
+    add_length(context, field);
+    return true;
 }
 
 static bool visit_blob(void *context, const struct spur_field_class *field)
 {
     put(context, "integer { size = 8; signed = false; base = 16; align = 8; }");
-    return add_length(context, field);
+    add_length(context, field);
+    return true;
 }
 
 static bool put_members(const struct declaration *outer, const struct spur_field_class *field)
@@ -208,16 +227,16 @@ static bool put_members(const struct declaration *outer, const struct spur_field
     put(outer, " {\n");
     for (size_t i = 0; done && i < field->member_count; i++) {
         const struct spur_member *member = &field->members[i];
-        if (!member->name || !(is_variant || !*outer->prefix ? spur_tsdl_is_plain_name(member->name)
-                                                             : spur_is_identifier(member->name)))
+        if (!member->name || !(is_variant ? spur_tsdl_is_plain_name(member->name)
+                                          : spur_tsdl_can_name_member(member->name)))
             return cannot_express(outer, "a member or option whose name is not an identifier");
 
-        struct declaration inner = {outer->generator, outer->clock, outer->prefix,
-                                    outer->depth + 1};
+        struct declaration inner = {outer->generator, outer->clock, outer->scope, outer->depth + 1};
         put_indent(&inner, inner.depth);
         done = put_type(&inner, member->field_class);
-        spur_buffer_format(outer->generator->text, " %s%s%s;\n", is_variant ? "" : outer->prefix,
-                           member->name, inner.lengths.size ? inner.lengths.bytes : "");
+        spur_buffer_format(outer->generator->text, " %s%s%s;\n",
+                           is_variant ? "" : prefix_of(member->name, outer->scope), member->name,
+                           inner.lengths.size ? inner.lengths.bytes : "");
         outer->generator->text->failed |= inner.lengths.failed;
         spur_buffer_release(&inner.lengths);
     }
@@ -243,7 +262,8 @@ static bool visit_array(void *context, const struct spur_field_class *field)
 {
     if (field->alignment > field->element->alignment)
         return cannot_express(context, "an array that is more aligned than its elements");
-    return add_length(context, field) && put_type(context, field->element);
+    add_length(context, field);
+    return put_type(context, field->element);
 }
 
 static bool visit_optional(void *context, const struct spur_field_class *field)
@@ -256,8 +276,7 @@ static bool visit_variant(void *context, const struct spur_field_class *field)
 {
     const struct declaration *declaration = context;
     put(declaration, "variant <");
-    if (!put_location(declaration, declaration->generator->text, &field->location))
-        return false;
+    put_location(declaration, declaration->generator->text, &field->location);
     put(declaration, ">");
     return put_members(declaration, field);
 }
@@ -268,11 +287,11 @@ static const struct spur_field_visitor field_visitor = {
 
 static bool put_scope(const struct spur_generator *generator, const char *name,
                       const struct spur_field_class *field, const struct spur_clock_class *clock,
-                      const char *prefix)
+                      enum spur_scope scope)
 {
     if (!field)
         return true;
-    struct declaration declaration = {generator, clock, prefix, 1};
+    struct declaration declaration = {generator, clock, scope, 1};
     spur_buffer_format(generator->text, "\t%s := ", name);
     bool done = put_type(&declaration, field);
     put(&declaration, ";\n");
@@ -291,13 +310,14 @@ static bool visit_trace(void *context, const struct spur_trace_class *trace_clas
     struct spur_buffer *out = generator->text;
     spur_buffer_format(out,
                        "/* CTF 1.8 */\n\ntrace {\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = %s;\n",
-                       SPUR_HOST_IS_BIG_ENDIAN ? "be" : "le");
+                       generator->is_big_endian ? "be" : "le");
     if (trace_class->has_uuid) {
         char uuid[SPUR_UUID_TEXT_SIZE];
         uuid_unparse_lower(trace_class->uuid, uuid);
         put_text_attribute(out, "uuid", uuid);
     }
-    if (!put_scope(generator, "packet.header", trace_class->packet_header, NULL, EXACT_NAMES))
+    if (!put_scope(generator, "packet.header", trace_class->packet_header, NULL,
+                   SPUR_SCOPE_PACKET_HEADER))
         return false;
     end_block(generator);
 
@@ -342,7 +362,7 @@ static bool visit_alias(void *context, const struct spur_field_class *field)
 {
     if (!survives_aliasing(field))
         return true;
-    struct declaration declaration = {context, NULL, SAFE_NAMES};
+    struct declaration declaration = {context, NULL, SPUR_SCOPE_PAYLOAD};
     put(&declaration, "typealias ");
     bool done = spur_field_class_accept(field, &field_visitor, &declaration);
     spur_buffer_format(declaration.generator->text, "%s := %s;\n\n",
@@ -354,12 +374,15 @@ static bool visit_alias(void *context, const struct spur_field_class *field)
 static bool visit_stream(void *context, const struct spur_stream_class *stream)
 {
     const struct spur_generator *generator = context;
-    spur_buffer_format(generator->text, "stream {\n\tid = %" PRIu64 ";\n", stream->id);
+    spur_buffer_append_text(generator->text, "stream {\n");
+    if (generator->numbers_streams || stream->id)
+        spur_buffer_format(generator->text, "\tid = %" PRIu64 ";\n", stream->id);
     return put_scope(generator, "packet.context", stream->packet_context, stream->clock,
-                     EXACT_NAMES) &&
-           put_scope(generator, "event.header", stream->event_header, stream->clock, EXACT_NAMES) &&
+                     SPUR_SCOPE_PACKET_CONTEXT) &&
+           put_scope(generator, "event.header", stream->event_header, stream->clock,
+                     SPUR_SCOPE_EVENT_HEADER) &&
            put_scope(generator, "event.context", stream->common_context, stream->clock,
-                     SAFE_NAMES) &&
+                     SPUR_SCOPE_COMMON_CONTEXT) &&
            end_block(generator);
 }
 
@@ -370,13 +393,15 @@ static bool visit_event(void *context, const struct spur_event_class *event)
     const struct spur_clock_class *clock = event->stream_class->clock;
     spur_buffer_append_text(out, "event {\n");
     put_text_attribute(out, "name", event->identity.name ? event->identity.name : "");
-    spur_buffer_format(out, "\tid = %" PRIu64 ";\n\tstream_id = %" PRIu64 ";\n", event->id,
-                       event->stream_class->id);
+    spur_buffer_format(out, "\tid = %" PRIu64 ";\n", event->id);
+    if (generator->numbers_streams || event->stream_class->id)
+        spur_buffer_format(out, "\tstream_id = %" PRIu64 ";\n", event->stream_class->id);
     if (event->log_level != SPUR_LOG_LEVEL_NONE)
         spur_buffer_format(out, "\tloglevel = %d;\n", event->log_level);
     put_text_attribute(out, "model.emf.uri", event->emf_uri);
-    return put_scope(generator, "context", event->specific_context, clock, SAFE_NAMES) &&
-           put_scope(generator, "fields", event->payload, clock, SAFE_NAMES) &&
+    return put_scope(generator, "context", event->specific_context, clock,
+                     SPUR_SCOPE_SPECIFIC_CONTEXT) &&
+           put_scope(generator, "fields", event->payload, clock, SPUR_SCOPE_PAYLOAD) &&
            end_block(generator);
 }
 
