@@ -1,10 +1,28 @@
 spur_room(convert SOURCES
+  ctf/carried.c
+  ctf/copying.c
+  ctf/folders.c
+  ctf/losses.c
+  ctf/outlet.c
+  ctf/source_packet.c
+  ctf/target.c
   destination.c
   job.c
+  names.c
   pieces.c
+  recast/choices.c
+  recast/fields.c
+  recast/framing.c
+  recast/locations.c
+  recast/trace.c
+  recast/values.c
   replaceable.c
-  USES spur_analysis spur_read)
+  sieve.c
+  USES spur_analysis spur_read spur_write)
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/timeline/CMakeLists.txt)
   target_link_libraries(spur_convert PUBLIC spur_timeline)
   target_compile_definitions(spur_convert PRIVATE SPUR_HAS_TIMELINE)
 endif()
+# The command links both write/ and export/, which each have a function of this name.
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL
+  target_compile_definitions spur_write PRIVATE spur_output_append=spur_write_output_append)

@@ -1,9 +1,15 @@
 #include "convert/job.h"
 
+#include "analysis/carry.h"
+#include "convert/ctf.h"
 #include "convert/destination.h"
 #include "convert/pieces.h"
+#include "convert/sieve.h"
 #include "read/cursor.h"
+#include "read/resume.h"
 #include "timeline/targets.h"
+
+#include <stdlib.h>
 
 enum {
     BATCH_EVENTS = 384
@@ -20,6 +26,8 @@ struct run {
     struct spur_pieces pieces;
     struct spur_time_range times; /* of all that is read, for progress; empty if not known */
     double fraction;
+    struct spur_sieve sieve;
+    const struct spur_event *kept[BATCH_EVENTS];
 };
 
 static bool show_progress(void *context, uint64_t more_events, double fraction,
@@ -47,8 +55,19 @@ static double fraction_after(const struct run *run, const struct spur_batch *bat
     return ((double)batch->events[batch->event_count - 1]->time_ns - begin) / (end - begin);
 }
 
+/* Returns those that the patterns and the filter keep. The list lasts until the next call. */
+static const struct spur_event *const *sift(struct run *run, const struct spur_event *const *events,
+                                            size_t *count)
+{
+    if (!run->sieve.spares)
+        return events;
+    *count = spur_sieve_run(&run->sieve, events, *count, run->kept);
+    return run->kept;
+}
+
 static bool write_events(struct run *run, const struct spur_event *const *events, size_t count)
 {
+    events = sift(run, events, &count);
     run->result->event_count += count;
     return spur_pieces_write(&run->pieces, events, count, run->error);
 }
@@ -70,13 +89,15 @@ static bool write_batch(struct run *run, const struct spur_batch *batch)
 
 static bool pass_batch(struct run *run, const struct spur_batch *batch)
 {
-    return spur_pieces_pass(&run->pieces, batch->events, batch->event_count, run->error);
+    size_t count = batch->event_count;
+    const struct spur_event *const *events = sift(run, batch->events, &count);
+    return spur_pieces_pass(&run->pieces, events, count, run->error);
 }
 
-static bool read_all(struct run *run, const struct spur_cursor_options *options,
+/* Closes the cursor, which may be NULL after a failure to open it. */
+static bool read_all(struct run *run, struct spur_cursor *cursor,
                      bool (*take)(struct run *run, const struct spur_batch *batch))
 {
-    struct spur_cursor *cursor = spur_cursor_open(run->job->reader, options, run->error);
     if (!cursor)
         return false;
     struct spur_batch_store *store = spur_cursor_add_store(cursor, BATCH_EVENTS);
@@ -90,25 +111,77 @@ static bool read_all(struct run *run, const struct spur_cursor_options *options,
     return status == SPUR_READ_END;
 }
 
+/* Reads only the types that may have to be carried, and nothing if there are none. */
 static bool pass_earlier_events(struct run *run)
 {
-    struct spur_cursor_options options = run->job->selection;
-    if (!run->job->carries || !options.range || options.range->begin_ns == INT64_MIN)
+    const struct spur_convert_job *job = run->job;
+    const struct spur_time_range *range = job->selection.range;
+    if (!job->carries || !range || range->begin_ns == INT64_MIN)
         return true;
-    options.range = &(struct spur_time_range){INT64_MIN, options.range->begin_ns - 1};
-    return read_all(run, &options, pass_batch);
+    struct spur_carry *carry =
+        spur_carry_create(job->reader, job->span_rules, (struct spur_copier){0}, run->error);
+    if (!carry)
+        return false;
+    const struct spur_time_range before = {INT64_MIN, range->begin_ns - 1};
+    struct spur_cursor_options options = {sizeof options, .range = &before};
+    options.pattern_count = spur_carry_patterns(carry, &options.patterns);
+    bool done = !options.pattern_count ||
+                read_all(run, spur_cursor_open(job->reader, &options, run->error), pass_batch);
+    spur_carry_destroy(carry);
+    return done;
+}
+
+static bool keeps_everything(const struct run *run)
+{
+    const struct spur_convert_job *job = run->job;
+    /* With --strict, no stream may run ahead of the first damage in another. */
+    return !run->sieve.spares && !job->selection.range && !job->selection.flags &&
+           !job->piece_bytes && !job->piece_ns;
+}
+
+static bool copy_packets(struct run *run, struct spur_cursor *cursor)
+{
+    struct spur_copying copying = {calloc(run->job->reader->stream_count + 1, sizeof(size_t)), run,
+                                   show_progress, show_report};
+    bool done = copying.packet_counts
+                    ? spur_pieces_start(&run->pieces, run->times.begin_ns, run->error) &&
+                          run->target.copy_packets(run->target.state, &copying, run->error)
+                    : spur_error_no_memory(run->error);
+    if (done)
+        spur_cursor_resume(cursor, copying.packet_counts);
+    free(copying.packet_counts);
+    return done;
+}
+
+static bool write_chosen_events(struct run *run)
+{
+    const struct spur_convert_job *job = run->job;
+    const struct spur_cursor_options options = {sizeof options, job->selection.flags,
+                                                .range = job->selection.range};
+    for (size_t i = 0; i < run->sieve.selector.notice_count; i++)
+        show_report(run, &(struct spur_report){SPUR_REPORT_NOTICE,
+                                               .message = run->sieve.selector.notices[i]});
+    struct spur_cursor *cursor = spur_cursor_open(job->reader, &options, run->error);
+    if (cursor && run->target.copy_packets && keeps_everything(run) && !copy_packets(run, cursor)) {
+        spur_cursor_close(cursor);
+        return false;
+    }
+    return read_all(run, cursor, write_batch);
 }
 
 static bool create_target(struct run *run)
 {
-    run->result->format = run->job->format;
+    enum spur_convert_format format = run->result->format = run->job->format;
 #ifdef SPUR_HAS_TIMELINE
-    if (run->job->format == SPUR_CONVERT_FXT)
+    if (format == SPUR_CONVERT_FXT)
         return spur_timeline_fxt_target(&run->target, &run->options, run->error);
-    if (run->job->format == SPUR_CONVERT_JSON)
+    if (format == SPUR_CONVERT_JSON)
         return spur_timeline_json_target(&run->target, &run->options, run->error);
 #endif
-    return spur_error_set(run->error, "this build cannot write that format");
+    int ctf_version = format;
+    bool done = spur_convert_ctf_target(&run->target, &run->options, &ctf_version, run->error);
+    run->result->format = ctf_version;
+    return done;
 }
 
 static bool fill_draft(struct run *run)
@@ -117,8 +190,8 @@ static bool fill_draft(struct run *run)
     if (spur_reader_time_range(job->reader, &run->times) && job->selection.range &&
         job->selection.range->end_ns < run->times.end_ns)
         run->times.end_ns = job->selection.range->end_ns;
-    return create_target(run) && pass_earlier_events(run) &&
-           read_all(run, &job->selection, write_batch) &&
+    return spur_sieve_init(&run->sieve, job, run->error) && create_target(run) &&
+           pass_earlier_events(run) && write_chosen_events(run) &&
            spur_pieces_finish(&run->pieces, run->error) && show_progress(run, 0, 1, run->error);
 }
 
@@ -154,6 +227,7 @@ bool spur_convert(const struct spur_convert_job *job, struct spur_convert_result
         spur_destination_reword(&destination, error);
     if (run.target.state)
         run.target.destroy(run.target.state);
+    spur_sieve_release(&run.sieve);
     spur_pieces_release(&run.pieces);
     spur_destination_release(&destination);
     return done;

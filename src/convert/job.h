@@ -5,8 +5,8 @@
 
 enum spur_convert_format {
     SPUR_CONVERT_ANY_CTF, /* 1.8, unless that would lose something */
-    SPUR_CONVERT_CTF1,
-    SPUR_CONVERT_CTF2,
+    SPUR_CONVERT_CTF1 = 1,
+    SPUR_CONVERT_CTF2 = 2,
     SPUR_CONVERT_FXT,
     SPUR_CONVERT_JSON,
 };

@@ -24,6 +24,7 @@ spur_room(read IN_LIBSPUR SOURCES
   moment.c
   pool.c
   reader.c
+  resume.c
   selector.c
   settle.c
   share.c

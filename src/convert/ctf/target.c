@@ -1,0 +1,240 @@
+/* The CTF target as the job sees it: pieces, and when one is full. */
+#include "convert/ctf/state.h"
+
+#include <stdlib.h>
+
+static const char *const shortfall_texts[SPUR_SHORTFALL_COUNT] = {
+    [SPUR_CHANGE_TO_INTEGER] = "boolean, bit array or bit map fields became integers",
+    [SPUR_CHANGE_TO_BYTES] = "blob fields became arrays of bytes",
+    [SPUR_CHANGE_ENCODING] = "fields have the same values in a plainer encoding",
+    [SPUR_CHANGE_TO_VARIANT] = "optional fields became variants",
+    [SPUR_CHANGE_PREFACE] = "fields were given a length or tag field of their own",
+    [SPUR_CHANGE_NAME] = "fields, options or environment entries were renamed",
+    [SPUR_CHANGE_HIDDEN_FIELD] = "header or clock fields that readers do not show were left out",
+    [SPUR_CHANGE_DETAIL] = "classes lost a name, namespace or accuracy that only CTF 2 has",
+    [SPUR_CHANGE_OFFSET] = "clock offsets were rounded to whole cycles",
+    [SPUR_SHORT_OF_TRACKS] = "events were given later times, as their clock stepped back too often",
+    [SPUR_SHORT_OF_COUNTER] = "losses were left out, as no packet could tell of them",
+    [SPUR_SHORT_OF_CARRY] = "events were not carried, as that takes more than 64 MiB",
+    [SPUR_SHORT_OF_ROOM] = "pieces are larger than asked, to hold what is carried or one event",
+    [SPUR_SHORT_OF_ORIGIN] = "unrelated clocks now count from the epoch, so that they merge",
+};
+
+static struct spur_ctf_target *enter(void *state, struct spur_error *error)
+{
+    struct spur_ctf_target *target = state;
+    target->error = error;
+    return target;
+}
+
+static bool pass(void *state, const struct spur_event *const *events, size_t count,
+                 struct spur_error *error)
+{
+    const struct spur_ctf_target *target = state;
+    for (size_t i = 0; target->carry && i < count; i++)
+        if (!spur_carry_see(target->carry, events[i]))
+            return spur_error_no_memory(error);
+    return true;
+}
+
+static struct spur_time_range range_of_piece(const struct spur_ctf_target *target, int64_t begin_ns)
+{
+    const struct spur_target_options *options = target->options;
+    struct spur_time_range range = {INT64_MIN, INT64_MAX};
+    int64_t end_ns;
+    if (options->selection->range)
+        range = *options->selection->range;
+    if (target->piece.number > 1)
+        range.begin_ns = begin_ns;
+    if (options->piece_ns && !__builtin_add_overflow(begin_ns, options->piece_ns - 1, &end_ns) &&
+        end_ns < range.end_ns)
+        range.end_ns = end_ns;
+    return range;
+}
+
+/* However much is carried, a piece gets a fair share of new events, or there would be no end. */
+static void set_size_limit(struct spur_ctf_target *target)
+{
+    uint64_t asked = target->options->piece_bytes, metadata = 0;
+    for (size_t i = 0; i < target->reader->trace_count; i++)
+        if (target->folders[i].writer) {
+            spur_folder_measure(target, &target->folders[i]);
+            metadata += target->folders[i].metadata_bytes;
+        }
+    uint64_t least = target->piece.bytes + (target->piece.bytes - metadata) / 4;
+    target->piece.most_bytes = least > asked ? least : asked;
+}
+
+static bool open_piece(void *state, const char *path, int64_t begin_ns, struct spur_error *error)
+{
+    struct spur_ctf_target *target = enter(state, error);
+    target->piece.number++;
+    target->piece.path = spur_arena_copy(&target->piece.arena, path, strlen(path));
+    target->piece.range = range_of_piece(target, begin_ns);
+    target->piece.has_carried = target->carry && spur_carry_first(target->carry);
+    target->piece.has_events = false;
+    target->piece.copied_until_ns = INT64_MIN;
+    target->piece.bytes = 0;
+    if (!target->piece.path)
+        return spur_error_no_memory(error);
+    for (size_t i = 0; i < target->reader->type_count; i++)
+        target->types[i].encoder = NULL;
+    /* A piece has only the traces that have something in it. */
+    for (size_t i = 0; !target->is_split && i < target->reader->trace_count; i++)
+        if (!spur_folder_open(target, &target->folders[i]))
+            return false;
+    if (target->piece.has_carried && !spur_carried_write(target))
+        return false;
+    set_size_limit(target);
+    target->piece.copy_until_ns = spur_copy_horizon_ns(target);
+    return true;
+}
+
+static bool take(struct spur_ctf_target *target, struct spur_outlet *outlet,
+                 const struct spur_event *event)
+{
+    uint64_t packet = event->packet->serial;
+    if (SPUR_UNLIKELY(outlet->met_packet != packet)) {
+        outlet->met_packet = packet;
+        if (!spur_copy_packet_of(target, outlet, event))
+            return false;
+    }
+    return outlet->copied_packet == packet || spur_outlet_write(target, outlet, event);
+}
+
+static bool take_if_it_fits(struct spur_ctf_target *target, struct spur_outlet *outlet,
+                            const struct spur_event *event, bool *is_full)
+{
+    uint64_t bytes;
+    if (target->piece.has_events && event->time_ns > target->piece.copied_until_ns) {
+        if (!spur_outlet_measure(target, outlet, event, &bytes))
+            return false;
+        if ((*is_full = target->piece.bytes + bytes > target->piece.most_bytes))
+            return true;
+    }
+    target->piece.has_events = true;
+    if (!take(target, outlet, event))
+        return false;
+    spur_folder_measure(target, outlet->folder);
+    return true;
+}
+
+static bool write(void *state, const struct spur_event *const *events, size_t count, size_t *taken,
+                  struct spur_error *error)
+{
+    struct spur_ctf_target *target = enter(state, error);
+    const bool has_limit = target->options->piece_bytes;
+    bool is_full = false;
+    size_t done = 0;
+    for (; done < count; done++) {
+        const struct spur_event *event = events[done];
+        struct spur_outlet *outlet = &target->outlets[event->packet->stream->index];
+        if (outlet->copied_packet == event->packet->serial)
+            continue;
+        if (!(has_limit ? take_if_it_fits(target, outlet, event, &is_full)
+                        : take(target, outlet, event)))
+            return false;
+        if (is_full)
+            break;
+    }
+    *taken = done;
+    return !target->is_split || pass(target, events, done, error);
+}
+
+static bool report(void *state, const struct spur_report *report, struct spur_error *error)
+{
+    struct spur_ctf_target *target = enter(state, error);
+    if (target->carry)
+        spur_carry_see_report(target->carry, report);
+    if (report->kind == SPUR_REPORT_DAMAGE)
+        return true;
+    target->shortfalls[SPUR_SHORT_OF_COUNTER].count += !report->stream;
+    return !report->stream || spur_loss_note(target, report);
+}
+
+static bool copy_packets(void *state, const struct spur_copying *copying, struct spur_error *error)
+{
+    return spur_copy_streams(enter(state, error), copying);
+}
+
+static bool close_piece(void *state, int64_t end_ns, bool is_last, struct spur_error *error)
+{
+    struct spur_ctf_target *target = enter(state, error);
+    uint64_t asked_bytes = target->options->piece_bytes;
+    target->shortfalls[SPUR_SHORT_OF_ROOM].count +=
+        asked_bytes && target->piece.bytes > asked_bytes;
+    if (!is_last)
+        target->piece.range.end_ns = end_ns;
+    for (size_t i = 0; i < target->reader->stream_count; i++)
+        if (!spur_outlet_close(target, &target->outlets[i]))
+            return false;
+    for (size_t i = 0; i < target->reader->trace_count; i++)
+        if (!spur_folder_close(&target->folders[i], error))
+            return false;
+    spur_arena_release(&target->piece.arena);
+    return true;
+}
+
+static size_t shortfalls(void *state, const struct spur_shortfall **list)
+{
+    struct spur_ctf_target *target = state;
+    if (target->carry)
+        target->shortfalls[SPUR_SHORT_OF_CARRY].count = spur_carry_left_out(target->carry);
+    *list = target->shortfalls;
+    return SPUR_SHORTFALL_COUNT;
+}
+
+static void destroy(void *state)
+{
+    struct spur_ctf_target *target = state;
+    struct spur_error ignored;
+    spur_carry_destroy(target->carry);
+    for (size_t i = 0; target->folders && i < target->reader->trace_count; i++) {
+        spur_folder_close(&target->folders[i], &ignored);
+        spur_trace_class_destroy(target->folders[i].recast.class);
+    }
+    for (size_t i = 0; target->outlets && i < target->reader->stream_count; i++)
+        free(target->outlets[i].tracks);
+    spur_source_packet_release(&target->source);
+    free(target->values.items);
+    free(target->context.items);
+    spur_arena_release(&target->piece.arena);
+    spur_arena_release(&target->arena);
+    free(target);
+}
+
+static bool set_up(struct spur_ctf_target *target)
+{
+    const struct spur_target_options *options = target->options;
+    const struct spur_reader *reader = target->reader;
+    for (int i = 0; i < SPUR_SHORTFALL_COUNT; i++)
+        target->shortfalls[i].what = shortfall_texts[i];
+    target->folders = SPUR_ARENA_NEW(&target->arena, struct spur_folder, reader->trace_count);
+    target->outlets = SPUR_ARENA_NEW(&target->arena, struct spur_outlet, reader->stream_count);
+    target->types = SPUR_ARENA_NEW(&target->arena, struct spur_type_outlet, reader->type_count);
+    if (!target->folders || !target->outlets || !target->types)
+        return spur_error_no_memory(target->error);
+    if (!spur_folders_prepare(target))
+        return false;
+    return !options->carries || !(target->is_split || options->selection->range) ||
+           (target->carry = spur_carry_create(reader, options->span_rules,
+                                              spur_carried_copier(target), target->error));
+}
+
+bool spur_convert_ctf_target(struct spur_target *target, const struct spur_target_options *options,
+                             int *ctf_version, struct spur_error *error)
+{
+    struct spur_ctf_target *state = calloc(1, sizeof *state);
+    if (!state)
+        return spur_error_no_memory(error);
+    *state = (struct spur_ctf_target){options, options->reader, *ctf_version,
+                                      options->piece_bytes || options->piece_ns, error};
+    if (!set_up(state)) {
+        destroy(state);
+        return false;
+    }
+    *ctf_version = state->ctf_version;
+    *target = (struct spur_target){state,       pass,       open_piece, write,       report,
+                                   close_piece, shortfalls, destroy,    copy_packets};
+    return true;
+}
