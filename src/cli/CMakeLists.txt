@@ -18,4 +18,5 @@ target_link_libraries(spur PRIVATE
   spur_convert
   spur_recorder
   spur_export)
+add_subdirectory(session)
 install(TARGETS spur)

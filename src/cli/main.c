@@ -1,6 +1,8 @@
 #include "cli/commands.h"
+#include "cli/session/dispatch.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,7 +25,9 @@ static void print_help(FILE *out)
 {
     fputs("Usage: spur COMMAND [OPTION]...\n\nCommands:\n", out);
     for (const struct command *command = commands; command->name; command++)
-        fprintf(out, "  %-8s %s\n", command->name, command->summary);
+        fprintf(out, "  %-9s %s\n", command->name, command->summary);
+    fputs("\nAlways-on recording, in the words of the lttng command:\n", out);
+    spur_print_session_commands(out);
     fputs("\n'spur COMMAND --help' describes one; 'spur --version' gives the version.\n", out);
 }
 
@@ -41,6 +45,28 @@ static void hold_standard_descriptors(void)
         close(descriptor);
 }
 
+static bool is_word(const char *word, const char *name, const char *letter)
+{
+    return strcmp(word + (strncmp(word, "--", 2) == 0 ? 2 : 0), name) == 0 ||
+           strcmp(word, letter) == 0;
+}
+
+static int run(int argc, char **argv)
+{
+    if (is_word(argv[1], "help", "-h")) {
+        print_help(stdout);
+        return SPUR_EXIT_DONE;
+    }
+    if (is_word(argv[1], "version", "-V")) {
+        puts("spur " SPUR_VERSION);
+        return SPUR_EXIT_DONE;
+    }
+    for (const struct command *command = commands; command->name; command++)
+        if (strcmp(argv[1], command->name) == 0)
+            return command->run(argc - 1, argv + 1);
+    return spur_session_command(argc, argv);
+}
+
 int main(int argc, char **argv)
 {
     hold_standard_descriptors();
@@ -48,17 +74,7 @@ int main(int argc, char **argv)
         print_help(stderr);
         return SPUR_EXIT_USAGE;
     }
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
-        print_help(stdout);
-        return SPUR_EXIT_DONE;
-    }
-    if (strcmp(argv[1], "--version") == 0) {
-        puts("spur " SPUR_VERSION);
-        return SPUR_EXIT_DONE;
-    }
-    for (const struct command *command = commands; command->name; command++)
-        if (strcmp(argv[1], command->name) == 0)
-            return command->run(argc - 1, argv + 1);
-    spur_cli_say("unknown command '%s'; see 'spur --help'", argv[1]);
-    return SPUR_EXIT_USAGE;
+    if (argc > 2 && strcmp(argv[1], "help") == 0)
+        return run(3, (char *[]){argv[0], argv[2], "--help", NULL});
+    return run(argc, argv);
 }

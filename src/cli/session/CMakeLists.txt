@@ -1,0 +1,28 @@
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET GLOBAL expat)
+
+target_sources(spur PRIVATE
+  activity.c
+  add_trigger.c
+  call.c
+  channels.c
+  connection.c
+  create.c
+  current.c
+  dispatch.c
+  events.c
+  list.c
+  load.c
+  options.c
+  paths.c
+  restore.c
+  rotation.c
+  save.c
+  saved_reader.c
+  saved_writer.c
+  settings.c
+  snapshot.c
+  track.c
+  triggers.c
+  values.c
+  xml.c)
+target_link_libraries(spur PRIVATE spur_control PkgConfig::EXPAT PkgConfig::JSON_C)

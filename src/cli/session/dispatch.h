@@ -1,0 +1,10 @@
+/* The way from `spur` into lttng's commands. */
+#pragma once
+
+#include <stdio.h>
+
+/* Takes main()'s arguments: general options, a command, and its words. Returns the exit status. */
+int spur_session_command(int argc, char **argv);
+
+/* Their part of `spur --help`. */
+void spur_print_session_commands(FILE *out);
