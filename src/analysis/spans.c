@@ -193,21 +193,23 @@ static struct spur_span *keyed_begin_of(const struct spur_spans *spans,
     return in_process || !key ? in_process : key->newest;
 }
 
+struct spur_span *spur_spans_find(const struct spur_spans *spans, const struct spur_span_event *end)
+{
+    if (end->nesting == SPUR_NESTING_KEYED)
+        return keyed_begin_of(spans, end);
+    struct spur_span *span = end->thread->innermost;
+    while (span && (span->pair != end->pair ||
+                    (end->name.data && !spur_bytes_equal(span->name, end->name))))
+        span = span->outer;
+    return span;
+}
+
 bool spur_spans_end(struct spur_spans *spans, const struct spur_span_event *end)
 {
-    if (end->nesting == SPUR_NESTING_KEYED) {
-        struct spur_span *span = keyed_begin_of(spans, end);
-        if (span)
-            end_alone(spans, span, false);
-        return span != NULL;
-    }
-    for (struct spur_span *span = end->thread->innermost; span; span = span->outer)
-        if (span->pair == end->pair &&
-            (!end->name.data || spur_bytes_equal(span->name, end->name))) {
-            end_stacked(spans, span, false);
-            return true;
-        }
-    return false;
+    struct spur_span *span = spur_spans_find(spans, end);
+    if (span)
+        (span->is_keyed ? end_alone : end_stacked)(spans, span, false);
+    return span != NULL;
 }
 
 void spur_spans_release(struct spur_spans *spans)

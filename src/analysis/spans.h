@@ -20,6 +20,7 @@ struct spur_span {
     /* The listener's. */
     void *attachment;
     uint64_t mark;
+    bool is_shown;
 
     /* The pairing's. */
     uint32_t pair;
@@ -63,6 +64,10 @@ struct spur_span_event {
 
 /* False when out of memory. */
 bool spur_spans_begin(struct spur_spans *spans, const struct spur_span_event *begin);
+
+/* The open span that an end belongs to, or NULL. */
+struct spur_span *spur_spans_find(const struct spur_spans *spans,
+                                  const struct spur_span_event *end);
 
 /* False when no open span fits. */
 bool spur_spans_end(struct spur_spans *spans, const struct spur_span_event *end);

@@ -120,7 +120,7 @@ static struct spur_thread *add_thread(struct spur_threads *threads, uint32_t hos
     if (threads->failed)
         return NULL;
     *thread = (struct spur_thread){.id = id,
-                                   .own_id = UINT64_MAX,
+                                   .own_id = SPUR_STAND_IN,
                                    .host = host,
                                    .process = process,
                                    .knows_process = true,

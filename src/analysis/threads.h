@@ -8,6 +8,9 @@
 #include "analysis/meaning.h"
 #include "base/buffer.h"
 
+/* The own id of a track that stands in for unknown threads, and of an idle thread. */
+#define SPUR_STAND_IN UINT64_MAX
+
 struct spur_process {
     uint64_t id, own_id; /* the latter as the trace has it */
     struct spur_buffer name;

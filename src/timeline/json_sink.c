@@ -1,0 +1,432 @@
+/* Chrome's trace events, one to a line. */
+#include "timeline/arguments.h"
+
+#include "base/digits.h"
+#include "base/file.h"
+#include "export/records/escape.h"
+#include "export/records/exact_float.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Up to here, a double holds every integer. */
+#define EXACT_INTEGERS (INT64_C(1) << 53)
+
+/* The format has no scheduling, so a process is made up whose threads are the CPUs. */
+#define CPUS_PID INT32_MAX
+
+enum {
+    FLUSH_BYTES = 128 << 10,
+    EVENT_BYTES = 176,   /* the most that an event takes besides its texts and arguments */
+    ARGUMENT_BYTES = 32, /* likewise */
+};
+
+enum cpu_state {
+    CPU_UNNAMED,
+    CPU_IDLE,
+    CPU_BUSY
+};
+
+struct json_file {
+    struct spur_output output; /* always given room beforehand, so it is never flushed as such */
+    char *bytes, *path;
+    size_t capacity;
+    int descriptor;
+    uint64_t written_bytes;
+    bool has_event;
+    struct spur_shortfall *shortfalls;
+    size_t cpu_count, cpu_end;
+    uint8_t cpus[UINT16_MAX + 1]; /* enum cpu_state */
+};
+
+#define PUT(file, literal) \
+    ((file)->output.next = mempcpy((file)->output.next, literal, sizeof(literal) - 1))
+
+static bool make_room(struct json_file *file, size_t size, struct spur_error *error)
+{
+    size_t used = file->bytes ? file->output.next - file->bytes : 0;
+    if (!SPUR_ARRAY_RESERVE(file->bytes, file->capacity, used + size + SPUR_OUTPUT_MAX_ROOM))
+        return spur_error_no_memory(error);
+    file->output = (struct spur_output){file->bytes + used, file->bytes + file->capacity};
+    return true;
+}
+
+static bool flush(struct json_file *file, struct spur_error *error)
+{
+    size_t size = file->output.next - file->bytes;
+    file->output.next = file->bytes;
+    file->written_bytes += size;
+    return spur_write_all(file->descriptor, file->bytes, size) ||
+           spur_error_from_errno(error, "cannot write '%s'", file->path);
+}
+
+static void put_text(struct json_file *file, struct spur_bytes text)
+{
+    PUT(file, "\"");
+    spur_escape_to_output(&file->output, text, SPUR_QUOTING_JSON);
+    PUT(file, "\"");
+}
+
+static void put_unsigned(struct json_file *file, uint64_t number)
+{
+    file->output.next = spur_digits_unsigned(file->output.next, number);
+}
+
+static void put_hex(struct json_file *file, uint64_t number)
+{
+    PUT(file, "\"0x");
+    file->output.next = spur_digits_hex(file->output.next, number);
+    PUT(file, "\"");
+}
+
+static void put_microseconds(struct json_file *file, uint64_t ns)
+{
+    put_unsigned(file, ns / 1000);
+    const char fraction[] = {'.', (char)('0' + ns / 100 % 10), (char)('0' + ns / 10 % 10),
+                             (char)('0' + ns % 10)};
+    file->output.next = mempcpy(file->output.next, fraction, sizeof fraction);
+}
+
+/* One that a double would round is text, unless it is to be plotted. */
+static void put_integer(struct json_file *file, uint64_t bits, bool is_signed, bool is_plotted)
+{
+    bool is_negative = is_signed && (int64_t)bits < 0;
+    uint64_t magnitude = is_negative ? -bits : bits;
+    bool is_quoted = !is_plotted && magnitude > EXACT_INTEGERS;
+    if (is_quoted)
+        PUT(file, "\"");
+    if (is_negative)
+        PUT(file, "-");
+    put_unsigned(file, magnitude);
+    if (is_quoted)
+        PUT(file, "\"");
+}
+
+static void put_double(struct json_file *file, double number)
+{
+    if (isfinite(number))
+        file->output.next = spur_exact_float(file->output.next, number);
+    else
+        put_text(file, spur_bytes_of(isnan(number) ? "NaN"
+                                     : number < 0  ? "-Infinity"
+                                                   : "Infinity"));
+}
+
+static void put_blob(struct json_file *file, struct spur_bytes blob)
+{
+    PUT(file, "\"");
+    for (size_t i = 0; i < blob.size; i++) {
+        *file->output.next++ = "0123456789abcdef"[(uint8_t)blob.data[i] >> 4];
+        *file->output.next++ = "0123456789abcdef"[blob.data[i] & 15];
+    }
+    PUT(file, "\"");
+}
+
+static void put_value(struct json_file *file, const struct spur_fxt_argument *argument,
+                      bool is_plotted)
+{
+    switch (argument->type) {
+    case SPUR_FXT_ARGUMENT_NULL:
+        PUT(file, "null");
+        break;
+    case SPUR_FXT_ARGUMENT_BOOL:
+        file->output.next = stpcpy(file->output.next, argument->as_unsigned ? "true" : "false");
+        break;
+    case SPUR_FXT_ARGUMENT_DOUBLE:
+        put_double(file, argument->as_float);
+        break;
+    case SPUR_FXT_ARGUMENT_STRING:
+        put_text(file, argument->as_bytes);
+        break;
+    case SPUR_FXT_ARGUMENT_BLOB:
+        put_blob(file, argument->as_bytes);
+        break;
+    case SPUR_FXT_ARGUMENT_POINTER:
+        put_hex(file, argument->as_unsigned);
+        break;
+    default:
+        put_integer(file, argument->as_unsigned,
+                    argument->type == SPUR_FXT_ARGUMENT_INT32 ||
+                        argument->type == SPUR_FXT_ARGUMENT_INT64,
+                    is_plotted);
+    }
+}
+
+static void put_particulars(struct json_file *file, const struct spur_fxt_record *record)
+{
+    if (record->kind == SPUR_FXT_INSTANT) {
+        PUT(file, ",\"s\":\"t\"");
+        if (record->scope == SPUR_FXT_SCOPE_PROCESS || record->scope == SPUR_FXT_SCOPE_GLOBAL)
+            file->output.next[-2] = record->scope == SPUR_FXT_SCOPE_GLOBAL ? 'g' : 'p';
+    } else if (record->kind == SPUR_FXT_DURATION_COMPLETE) {
+        PUT(file, ",\"dur\":");
+        put_microseconds(file,
+                         record->end_ticks > record->ticks ? record->end_ticks - record->ticks : 0);
+    } else if (record->kind == SPUR_FXT_COUNTER
+                   ? record->id != 0
+                   : record->kind >= SPUR_FXT_ASYNC_BEGIN && record->kind <= SPUR_FXT_FLOW_END) {
+        PUT(file, ",\"id\":");
+        put_hex(file, record->id);
+    }
+    /* Otherwise the arrow would go to the next slice, and not to the one around it. */
+    if (record->kind == SPUR_FXT_FLOW_END)
+        PUT(file, ",\"bp\":\"e\"");
+}
+
+/* A kernel object stands for a metadata event here. */
+static void put_event(struct json_file *file, const struct spur_fxt_record *record)
+{
+    if (file->has_event)
+        PUT(file, ",");
+    file->has_event = true;
+    PUT(file, "\n{\"ph\":\"");
+    *file->output.next++ =
+        "iCBEXbnestfM"[record->kind <= SPUR_FXT_FLOW_END ? record->kind : SPUR_FXT_FLOW_END + 1];
+    PUT(file, "\",\"name\":");
+    put_text(file, record->name);
+    if (record->kind != SPUR_FXT_KERNEL_OBJECT) {
+        PUT(file, ",\"cat\":");
+        put_text(file, record->category);
+        PUT(file, ",\"ts\":");
+        put_microseconds(file, record->ticks);
+    }
+    PUT(file, ",\"pid\":");
+    put_unsigned(file, (uint32_t)record->thread.process_id);
+    PUT(file, ",\"tid\":");
+    put_unsigned(file, (uint32_t)record->thread.thread_id);
+    put_particulars(file, record);
+    PUT(file, ",\"args\":{");
+    for (size_t i = 0; i < record->argument_count; i++) {
+        if (i)
+            PUT(file, ",");
+        put_text(file, record->arguments[i].name);
+        PUT(file, ":");
+        put_value(file, &record->arguments[i], record->kind == SPUR_FXT_COUNTER);
+    }
+    PUT(file, "}}");
+}
+
+static void put_name(struct json_file *file, const char *what, struct spur_fxt_thread thread,
+                     struct spur_bytes name)
+{
+    const struct spur_fxt_argument argument = spur_text_argument(SPUR_LITERAL("name"), name);
+    put_event(file, &(struct spur_fxt_record){SPUR_FXT_KERNEL_OBJECT, .thread = thread,
+                                              .name = spur_bytes_of(what), .arguments = &argument,
+                                              .argument_count = 1});
+}
+
+static const struct spur_fxt_argument *find_argument(const struct spur_fxt_record *record,
+                                                     const char *name)
+{
+    for (size_t i = 0; i < record->argument_count; i++)
+        if (spur_bytes_equal(record->arguments[i].name, spur_bytes_of(name)))
+            return &record->arguments[i];
+    return NULL;
+}
+
+static void put_object(struct json_file *file, const struct spur_fxt_record *record)
+{
+    const struct spur_fxt_argument *process = find_argument(record, "process");
+    uint64_t pid = process && process->type == SPUR_FXT_ARGUMENT_KOID ? process->as_unsigned : 0;
+    if (record->type == SPUR_FXT_OBJECT_PROCESS)
+        put_name(file, "process_name", (struct spur_fxt_thread){record->id, record->id},
+                 record->name);
+    else if (record->type == SPUR_FXT_OBJECT_THREAD)
+        put_name(file, "thread_name", (struct spur_fxt_thread){pid, record->id}, record->name);
+    else
+        file->shortfalls[SPUR_SHORT_NOT_IN_JSON].count++;
+}
+
+static struct spur_bytes numbered(char *room, const char *word, uint64_t number)
+{
+    return (struct spur_bytes){room, spur_digits_unsigned(stpcpy(room, word), number) - room};
+}
+
+static struct spur_fxt_record event_on_cpu(struct json_file *file, enum spur_fxt_kind kind,
+                                           uint16_t cpu, uint64_t ticks)
+{
+    const struct spur_fxt_thread track = {CPUS_PID, CPUS_PID - UINT16_MAX - 1 + cpu};
+    char room[2 * SPUR_DIGITS_ROOM];
+    if (file->cpus[cpu] == CPU_UNNAMED) {
+        if (!file->cpu_count++)
+            put_name(file, "process_name", track, SPUR_LITERAL("CPUs"));
+        put_name(file, "thread_name", track, numbered(room, "CPU ", cpu));
+        file->cpus[cpu] = CPU_IDLE;
+        file->cpu_end = cpu < file->cpu_end ? file->cpu_end : cpu + 1u;
+    }
+    return (struct spur_fxt_record){kind, .ticks = ticks, .thread = track,
+                                    .category = SPUR_LITERAL("sched")};
+}
+
+static bool goes_idle(const struct spur_fxt_record *record)
+{
+    const struct spur_fxt_argument *weight = find_argument(record, "incoming_weight");
+    if (record->kind == SPUR_FXT_LEGACY_CONTEXT_SWITCH)
+        return !record->scheduling.incoming.process_id && !record->scheduling.incoming_priority;
+    return weight && weight->type == SPUR_FXT_ARGUMENT_INT32 &&
+           weight->as_signed == SPUR_IDLE_WEIGHT;
+}
+
+static void put_switch(struct json_file *file, const struct spur_fxt_record *record)
+{
+    static const char *const states[] = {"new", "running", "suspended", "blocked", "dying", "dead"};
+    const struct spur_fxt_scheduling *scheduling = &record->scheduling;
+    struct spur_fxt_record event =
+        event_on_cpu(file, SPUR_FXT_DURATION_END, scheduling->cpu, record->ticks);
+    struct spur_fxt_argument argument = spur_text_argument(
+        SPUR_LITERAL("end_state"), spur_bytes_of(scheduling->outgoing_state < SPUR_COUNT_OF(states)
+                                                     ? states[scheduling->outgoing_state]
+                                                     : "unknown"));
+    event.arguments = &argument;
+    event.argument_count = 1;
+    if (file->cpus[scheduling->cpu] == CPU_BUSY)
+        put_event(file, &event);
+    file->cpus[scheduling->cpu] = goes_idle(record) ? CPU_IDLE : CPU_BUSY;
+
+    char room[2 * SPUR_DIGITS_ROOM];
+    uint64_t tid = scheduling->incoming.thread_id;
+    argument = spur_number_argument(SPUR_LITERAL("tid"), SPUR_FXT_ARGUMENT_KOID, tid);
+    event.kind = SPUR_FXT_DURATION_BEGIN;
+    event.name = record->name.size ? record->name : numbered(room, "thread ", tid);
+    if (file->cpus[scheduling->cpu] == CPU_BUSY)
+        put_event(file, &event);
+}
+
+static void put_wakeup(struct json_file *file, const struct spur_fxt_record *record)
+{
+    struct spur_fxt_argument arguments[2 + SPUR_FXT_MAX_ARGUMENTS] = {
+        spur_number_argument(SPUR_LITERAL("tid"), SPUR_FXT_ARGUMENT_KOID, record->thread.thread_id),
+        spur_text_argument(SPUR_LITERAL("name"), record->name)};
+    struct spur_fxt_record event =
+        event_on_cpu(file, SPUR_FXT_INSTANT, record->scheduling.cpu, record->ticks);
+    event.name = SPUR_LITERAL("wakeup");
+    event.arguments = arguments;
+    event.argument_count = record->name.size ? 2 : 1;
+    for (size_t i = 0; i < record->argument_count; i++)
+        arguments[event.argument_count++] = record->arguments[i];
+    put_event(file, &event);
+}
+
+static bool is_scheduling(enum spur_fxt_kind kind)
+{
+    return kind >= SPUR_FXT_LEGACY_CONTEXT_SWITCH && kind <= SPUR_FXT_THREAD_WAKEUP;
+}
+
+/* Without looking at the texts, it takes each byte for one that needs an escape. */
+SPUR_INLINE uint64_t text_bytes(struct spur_bytes text, bool looks)
+{
+    uint64_t size = looks ? text.size : 6 * text.size;
+    for (size_t i = 0; looks && i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        size += byte < ' ' ? 5 : byte >= 0x80 ? 2 : byte == '"' || byte == '\\';
+    }
+    return size;
+}
+
+SPUR_INLINE uint64_t record_bytes(const struct spur_fxt_record *record, bool looks)
+{
+    uint64_t size = (is_scheduling(record->kind) ? 5 : 1) * (uint64_t)EVENT_BYTES +
+                    text_bytes(record->name, looks) + text_bytes(record->category, looks);
+    for (size_t i = 0; i < record->argument_count; i++) {
+        const struct spur_fxt_argument *argument = &record->arguments[i];
+        size += ARGUMENT_BYTES + text_bytes(argument->name, looks);
+        if (argument->type == SPUR_FXT_ARGUMENT_STRING)
+            size += text_bytes(argument->as_bytes, looks);
+        else if (argument->type == SPUR_FXT_ARGUMENT_BLOB)
+            size += 2 * argument->as_bytes.size;
+    }
+    return size;
+}
+
+static uint64_t bound_bytes(const struct spur_fxt_record *record)
+{
+    return record_bytes(record, true);
+}
+
+static bool write_record(void *state, const struct spur_fxt_record *record,
+                         struct spur_error *error)
+{
+    struct json_file *file = state;
+    if (!make_room(file, record_bytes(record, false), error))
+        return false;
+    /* Logs and losses come with instants of their own. */
+    if (record->kind <= SPUR_FXT_FLOW_END)
+        put_event(file, record);
+    else if (record->kind == SPUR_FXT_KERNEL_OBJECT)
+        put_object(file, record);
+    else if (record->kind == SPUR_FXT_THREAD_WAKEUP)
+        put_wakeup(file, record);
+    else if (is_scheduling(record->kind))
+        put_switch(file, record);
+    else if (record->kind >= SPUR_FXT_LARGE_BLOB_EVENT && record->kind < SPUR_FXT_KERNEL_OBJECT)
+        file->shortfalls[SPUR_SHORT_NOT_IN_JSON].count++;
+    return file->output.next - file->bytes < FLUSH_BYTES || flush(file, error);
+}
+
+static uint64_t size_bytes(const void *state)
+{
+    const struct json_file *file = state;
+    return file->written_bytes + (file->output.next - file->bytes) + file->cpu_count * EVENT_BYTES +
+           strlen("\n]}\n");
+}
+
+static void destroy(struct json_file *file)
+{
+    free(file->bytes);
+    free(file->path);
+    free(file);
+}
+
+static void *open_file(const char *path, int64_t origin_ns, struct spur_shortfall *shortfalls,
+                       struct spur_error *error)
+{
+    struct json_file *file = calloc(1, sizeof *file);
+    if (!file || !(file->path = strdup(path)) || !make_room(file, 0, error)) {
+        spur_error_no_memory(error);
+    } else if ((file->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0) {
+        spur_error_from_errno(error, "cannot create '%s'", path);
+    } else {
+        file->shortfalls = shortfalls;
+        PUT(file, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"origin_ns\":\"");
+        file->output.next = spur_digits_signed(file->output.next, origin_ns);
+        PUT(file, "\"},\"traceEvents\":[");
+        return file;
+    }
+    if (file)
+        destroy(file);
+    return NULL;
+}
+
+static bool close_file(void *state, uint64_t end_ticks, struct spur_error *error)
+{
+    struct json_file *file = state;
+    bool is_written = make_room(file, file->cpu_count * EVENT_BYTES, error);
+    for (size_t cpu = 0; is_written && cpu < file->cpu_end; cpu++)
+        if (file->cpus[cpu] == CPU_BUSY) {
+            const struct spur_fxt_record end =
+                event_on_cpu(file, SPUR_FXT_DURATION_END, cpu, end_ticks);
+            put_event(file, &end);
+        }
+    if (is_written) {
+        PUT(file, "\n]}\n");
+        is_written = flush(file, error);
+    }
+    if (close(file->descriptor) != 0 && is_written)
+        is_written = spur_error_from_errno(error, "cannot write '%s'", file->path);
+    destroy(file);
+    return is_written;
+}
+
+/* Microseconds in a double keep their nanoseconds for 2^52 of them, which is 52 days. */
+const struct spur_sink spur_json_sink = {
+    .limits = {SPUR_SINK_MOST_ARGUMENTS, 1 << 20},
+    .latest_start_ns = INT64_C(1) << 48,
+    .keeps_origin = true,
+    .open = open_file,
+    .write = write_record,
+    .bound_bytes = bound_bytes,
+    .size_bytes = size_bytes,
+    .close = close_file,
+};

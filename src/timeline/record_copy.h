@@ -1,0 +1,19 @@
+/* Records that outlive the event that they were made from. */
+#pragma once
+
+#include "analysis/threads.h"
+
+#include <spur/fxt.h>
+
+struct spur_record_copy {
+    struct spur_fxt_record record;
+    size_t size; /* of all its memory */
+
+    /* The threads that the record speaks of, as it has no names for them; any may be NULL. */
+    struct spur_thread *thread, *incoming;
+    bool begins_span;
+    struct spur_fxt_argument arguments[];
+};
+
+/* In one block, for free(). NULL when out of memory. */
+struct spur_record_copy *spur_record_copy(const struct spur_fxt_record *record);

@@ -1,0 +1,38 @@
+/* A file format that takes FXT records. Their ticks are nanoseconds since the timeline's origin. */
+#pragma once
+
+#include "convert/target.h"
+#include "timeline/shortfalls.h"
+
+#include <spur/fxt.h>
+
+#define SPUR_SINK_MOST_ARGUMENTS 256
+
+/* The weight by which a context switch says that a thread is a CPU's idle thread. */
+#define SPUR_IDLE_WEIGHT INT32_MIN
+
+struct spur_sink_limits {
+    size_t arguments, text_bytes;
+};
+
+struct spur_sink {
+    struct spur_sink_limits limits;
+    int64_t latest_start_ns; /* a trace that starts later is counted from its own start */
+    bool keeps_origin;       /* so that nothing is lost by that */
+
+    /* Creates a file. The sink adds to the shortfalls' counts until it is closed. */
+    void *(*open)(const char *path, int64_t origin_ns, struct spur_shortfall *shortfalls,
+                  struct spur_error *error);
+
+    /* The name of a context switch, which FXT does not store, is that of the incoming thread. */
+    bool (*write)(void *file, const struct spur_fxt_record *record, struct spur_error *error);
+
+    /* The most that writing a record adds, and the most that the file has if it is closed now. */
+    uint64_t (*bound_bytes)(const struct spur_fxt_record *record);
+    uint64_t (*size_bytes)(const void *file);
+
+    /* Frees the file even if that fails. */
+    bool (*close)(void *file, uint64_t end_ticks, struct spur_error *error);
+};
+
+extern const struct spur_sink spur_fxt_sink, spur_json_sink;

@@ -1,0 +1,167 @@
+/* Spans as the records of a viewer, whose end always closes the innermost slice of its thread. */
+#include "timeline/timeline.h"
+
+/* Each is the name of an argument that says why a begin or an end is not the span's own. */
+#define CONTINUED SPUR_LITERAL("continued")
+#define CONTINUES SPUR_LITERAL("continues")
+#define UNFINISHED SPUR_LITERAL("unfinished")
+
+static struct spur_fxt_record bare_record(const struct spur_span *span, bool is_begin)
+{
+    enum spur_fxt_kind begin = spur_span_is_async(span) ? SPUR_FXT_ASYNC_BEGIN
+                                                        : SPUR_FXT_DURATION_BEGIN,
+                       end = spur_span_is_async(span) ? SPUR_FXT_ASYNC_END : SPUR_FXT_DURATION_END;
+    return (struct spur_fxt_record){is_begin ? begin : end, .category = span->category,
+                                    .name = span->name, .id = span->mark};
+}
+
+/* With its place and time. */
+static struct spur_fxt_record record_of(struct spur_timeline *timeline,
+                                        const struct spur_span *span, bool is_begin)
+{
+    struct spur_fxt_record record = bare_record(span, is_begin);
+    record.thread = spur_timeline_ids(timeline, span->thread);
+    if (!span->is_keyed)
+        record.ticks = spur_timeline_ticks_on(timeline, span->thread);
+    else
+        record.ticks = spur_timeline_ticks(
+            timeline, timeline->time_ns > span->begin_ns ? timeline->time_ns : span->begin_ns);
+    return record;
+}
+
+/* Sets whether the piece has the span open, and so owes its end. */
+static void set_shown(struct spur_timeline *timeline, struct spur_span *span, bool is_shown)
+{
+    if (timeline->options->piece_bytes && span->is_shown != is_shown) {
+        const struct spur_fxt_argument flag =
+            spur_number_argument(UNFINISHED, SPUR_FXT_ARGUMENT_BOOL, 1);
+        struct spur_fxt_record end = bare_record(span, false);
+        end.arguments = &flag;
+        end.argument_count = 1;
+        uint64_t bytes = timeline->sink->bound_bytes(&end);
+        timeline->owed_bytes += is_shown ? bytes : -bytes;
+    }
+    span->is_shown = is_shown;
+}
+
+/* Writes a begin or an end that no event stands behind. `original` may be NULL. */
+static void put_flagged(struct spur_timeline *timeline, const struct spur_span *span, bool is_begin,
+                        struct spur_bytes flag, const struct spur_record_copy *original)
+{
+    struct spur_fxt_argument arguments[SPUR_SINK_MOST_ARGUMENTS];
+    struct spur_fxt_record record = record_of(timeline, span, is_begin);
+    record.arguments = arguments;
+    bool has_flag = false;
+    for (size_t i = 0; original && i < original->record.argument_count; i++) {
+        arguments[record.argument_count++] = original->arguments[i];
+        has_flag |= spur_bytes_equal(arguments[i].name, flag);
+    }
+    if (!has_flag && record.argument_count < timeline->sink->limits.arguments)
+        arguments[record.argument_count++] = spur_number_argument(flag, SPUR_FXT_ARGUMENT_BOOL, 1);
+    spur_timeline_put(timeline, &record);
+}
+
+/* A name is not said twice; an address or a call's number stays, for queries. */
+static const struct spur_field *field_in_name(const struct spur_edge *edge)
+{
+    return edge->label && edge->label->kind == SPUR_KIND_STRING ? edge->label : NULL;
+}
+
+static void span_begun(void *context, struct spur_span *span)
+{
+    struct spur_timeline *timeline = context;
+    const struct spur_tracker_step *step = &timeline->tracker.step;
+    span->mark = timeline->id_base + span->serial;
+    span->begin_ns = timeline->time_ns;
+    struct spur_record_copy begin = {record_of(timeline, span, true), .begins_span = true};
+    spur_timeline_add_fields(timeline, &begin.record, field_in_name(&step->meaning->begins));
+    spur_timeline_put_with_fields(timeline, &begin.record);
+    if (!span->is_keyed && spur_span_is_async(span))
+        spur_timeline_count(timeline, SPUR_SHORT_TOO_DEEP);
+    set_shown(timeline, span, timeline->file != NULL);
+    timeline->is_shown = true;
+    if (timeline->options->carries) {
+        timeline->to_keep = &begin;
+        span->attachment = spur_keeper_add(&timeline->keeper, step->event);
+        timeline->to_keep = NULL;
+    }
+}
+
+static void put_own_end(struct spur_timeline *timeline, const struct spur_span *span)
+{
+    const struct spur_tracker_step *step = &timeline->tracker.step;
+    struct spur_fxt_record end = record_of(timeline, span, false);
+    /* In JSON, an id means nothing outside the process that began the span. */
+    if (step->thread->process == span->thread->process)
+        end.thread = spur_timeline_ids(timeline, step->thread);
+    spur_timeline_add_fields(timeline, &end, field_in_name(&step->meaning->ends));
+    spur_timeline_put_with_fields(timeline, &end);
+    timeline->is_shown = true;
+}
+
+static bool is_on_stack(const struct spur_span *span)
+{
+    return span->is_shown && !spur_span_is_async(span);
+}
+
+static void put_end(struct spur_timeline *timeline, struct spur_span *span, bool is_unfinished)
+{
+    bool is_crossed = span->inner && is_on_stack(span);
+    for (struct spur_span *inner = span->thread->innermost; is_crossed && inner != span;
+         inner = inner->outer)
+        if (is_on_stack(inner))
+            put_flagged(timeline, inner, false, CONTINUES, NULL);
+    if (is_unfinished) {
+        put_flagged(timeline, span, false, UNFINISHED, NULL);
+        spur_timeline_count(timeline, SPUR_SHORT_NO_END);
+    } else {
+        put_own_end(timeline, span);
+    }
+    for (struct spur_span *inner = span->inner; is_crossed && inner; inner = inner->inner)
+        if (is_on_stack(inner)) {
+            put_flagged(timeline, inner, true, CONTINUED, NULL);
+            spur_timeline_count(timeline, SPUR_SHORT_CROSSING);
+        }
+}
+
+static void span_ended(void *context, struct spur_span *span, bool is_unfinished)
+{
+    struct spur_timeline *timeline = context;
+    if (span->is_shown)
+        put_end(timeline, span, is_unfinished);
+    set_shown(timeline, span, false);
+    spur_keeper_drop(&timeline->keeper, span->attachment);
+}
+
+struct spur_span_listener spur_timeline_span_listener(struct spur_timeline *timeline)
+{
+    return (struct spur_span_listener){timeline, span_begun, span_ended};
+}
+
+void spur_timeline_reopen_spans(struct spur_timeline *timeline)
+{
+    struct spur_span *lists[] = {timeline->tracker.spans.stacked, timeline->tracker.spans.keyed};
+    for (size_t i = 0; i < SPUR_COUNT_OF(lists); i++)
+        for (struct spur_span *span = lists[i]; span; span = span->next) {
+            const struct spur_kept *kept = span->attachment;
+            put_flagged(timeline, span, true, CONTINUED, kept ? kept->copy : NULL);
+            set_shown(timeline, span, true);
+        }
+}
+
+void spur_timeline_close_spans(struct spur_timeline *timeline, bool is_last)
+{
+    const struct spur_time_range *range = timeline->options->selection->range;
+    bool is_trace_over = is_last && (!range || range->end_ns == INT64_MAX);
+    struct spur_span *lists[] = {timeline->tracker.spans.stacked, timeline->tracker.spans.keyed};
+    for (size_t i = 0; i < SPUR_COUNT_OF(lists); i++)
+        for (struct spur_span *span = lists[i] ? lists[i]->prev : NULL; span;
+             span = span == lists[i] ? NULL : span->prev) {
+            if (!span->is_shown)
+                continue;
+            put_flagged(timeline, span, false, is_trace_over ? UNFINISHED : CONTINUES, NULL);
+            if (is_trace_over)
+                spur_timeline_count(timeline, SPUR_SHORT_NO_END);
+            set_shown(timeline, span, false);
+        }
+}

@@ -1,0 +1,12 @@
+/* Values as text, for those that no argument type can hold. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <spur/read.h>
+
+/*
+ * Appends the value as in `{x = 1, list = ["a", "b"]}`; a string alone has its quotes too. It
+ * stops somewhere after the buffer has grown past `limit` bytes.
+ */
+void spur_value_text_append(struct spur_buffer *text, struct spur_value value, size_t limit);
