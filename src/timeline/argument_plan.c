@@ -31,7 +31,7 @@ static void choose_integer_type(struct spur_argument_node *node)
     bool is_wide = spur_field_bits(field) > 32;
     if (spur_field_base(field) == 16) {
         node->type = SPUR_FXT_ARGUMENT_POINTER;
-        node->mask = field->mask;
+        node->mask = spur_mask_of(spur_field_bits(field));
     } else if (field->kind == SPUR_KIND_SIGNED) {
         node->type = is_wide ? SPUR_FXT_ARGUMENT_INT64 : SPUR_FXT_ARGUMENT_INT32;
     } else {
