@@ -94,6 +94,8 @@ bool spur_carry_see(struct spur_carry *carry, const struct spur_event *event)
 {
     if (!spur_carry_wants(carry, event->type))
         return true;
+    /* The events may be those of several cursors, which number their packets alike. */
+    carry->tracker.threads.streams[event->packet->stream->index].packet_serial = 0;
     if (!spur_tracker_meet(&carry->tracker, event) || !spur_tracker_follow(&carry->tracker))
         return false;
     if (spur_meaning_lasts(carry->tracker.step.meaning))

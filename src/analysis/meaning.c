@@ -154,6 +154,11 @@ static struct spur_bytes category_of(struct spur_bytes name, const char *domain)
                  : spur_bytes_of(domain ? domain : "ctf");
 }
 
+static bool is_in_packet(const struct spur_field *field)
+{
+    return !field || field->frame == SPUR_FRAME_PACKET;
+}
+
 static void decide_sense(struct spur_deciding *deciding, const struct spur_event_type *type)
 {
     struct spur_meaning *meaning = &deciding->meanings[type->index];
@@ -164,6 +169,9 @@ static void decide_sense(struct spur_deciding *deciding, const struct spur_event
     meaning->is_state = is_state(type, meaning->name);
     meaning->is_kernel = domain && strcmp(domain, "kernel") == 0;
     meaning->owner = owner_fields(type, meaning->is_kernel);
+    meaning->has_packet_owner = meaning->owner.tid && is_in_packet(meaning->owner.tid) &&
+                                is_in_packet(meaning->owner.pid) &&
+                                is_in_packet(meaning->owner.name);
     meaning->cpu = spur_integer_field(type, "perf_cpu");
     if (!meaning->cpu)
         meaning->cpu = spur_integer_field(type, "$ctx.cpu_id");

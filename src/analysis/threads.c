@@ -35,6 +35,7 @@ static void *put(struct spur_threads *threads, struct key key, void *thing)
 
 bool spur_threads_init(struct spur_threads *threads, const struct spur_reader *reader)
 {
+    threads->stream_count = reader->stream_count;
     threads->streams =
         SPUR_ARENA_NEW(&threads->hosts.arena, struct spur_stream_memory, reader->stream_count + 1);
     for (size_t i = 0; threads->streams && i < reader->stream_count; i++)
@@ -299,6 +300,8 @@ struct spur_thread *spur_threads_owner(struct spur_threads *threads, const struc
     uint64_t pid = owner->pid ? spur_bits_in(event, owner->pid) : (uint64_t)memory->environment_pid;
     const uint64_t *known_pid = owner->pid || memory->has_environment_pid ? &pid : NULL;
 
+    memory->packet_serial = 0;
+
     /* perf gives -1 for a thread that is nearly gone. */
     if (tid == UINT64_MAX)
         return memory->thread = infer_owner(threads, event, meaning, known_pid);
@@ -311,14 +314,19 @@ struct spur_thread *spur_threads_owner(struct spur_threads *threads, const struc
             return NULL;
         thread = spur_threads_find(threads, spur_threads_host(threads, stream), tid, known_pid);
         memory->thread = thread;
-        memory->packet_serial = 0;
     }
     /* The context of an event that names its thread has the new name already, but cut short. */
-    if (thread && owner->name && meaning->sense != SPUR_SENSE_THREAD_NAME &&
-        (owner->name->frame != SPUR_FRAME_PACKET ||
-         memory->packet_serial != event->packet->serial)) {
-        memory->packet_serial = event->packet->serial;
+    if (!thread || meaning->sense == SPUR_SENSE_THREAD_NAME)
+        return thread;
+    if (owner->name)
         spur_threads_name_thread(threads, thread, spur_text_in(event, owner->name), false);
-    }
+    if (meaning->has_packet_owner)
+        memory->packet_serial = event->packet->serial;
     return thread;
+}
+
+void spur_threads_forget_packets(struct spur_threads *threads)
+{
+    for (size_t i = 0; i < threads->stream_count; i++)
+        threads->streams[i].packet_serial = 0;
 }

@@ -46,7 +46,7 @@ struct spur_stream_memory {
     struct spur_thread *thread; /* of its last event */
     struct spur_cpu *cpu;
     struct spur_thread *track; /* the last that stood in for an unknown thread */
-    uint64_t packet_serial;    /* of the last context that gave a name */
+    uint64_t packet_serial;    /* of a packet whose context says all about that thread; or 0 */
     bool has_environment_pid;
     int64_t environment_pid;
 };
@@ -55,6 +55,7 @@ struct spur_threads {
     struct spur_hosts hosts;
     struct spur_map by_key;
     struct spur_stream_memory *streams;
+    size_t stream_count;
     struct spur_thread *all_threads;
     struct spur_process *all_processes;
     bool failed;
@@ -84,6 +85,20 @@ struct spur_thread *spur_threads_of_task(struct spur_threads *threads,
 /* The thread that made the event. Asking again changes nothing. */
 struct spur_thread *spur_threads_owner(struct spur_threads *threads, const struct spur_event *event,
                                        const struct spur_meaning *meaning);
+
+/* To be called between the events of one cursor and those of another. */
+void spur_threads_forget_packets(struct spur_threads *threads);
+
+/* The owner if the packet's last event has settled it; otherwise NULL. */
+SPUR_INLINE struct spur_thread *spur_threads_known_owner(const struct spur_threads *threads,
+                                                         const struct spur_event *event,
+                                                         const struct spur_meaning *meaning)
+{
+    const struct spur_stream_memory *memory = &threads->streams[event->packet->stream->index];
+    return meaning->has_packet_owner && memory->packet_serial == event->packet->serial
+               ? memory->thread
+               : NULL;
+}
 
 /* `is_chosen`: the program gave the name, so it says nothing about the process. */
 void spur_threads_name_thread(struct spur_threads *threads, struct spur_thread *thread,

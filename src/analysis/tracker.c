@@ -60,14 +60,10 @@ bool spur_tracker_look_ahead(struct spur_tracker *tracker, struct spur_error *er
     return status != SPUR_READ_FAILED && (!tracker->threads.failed || spur_error_no_memory(error));
 }
 
-bool spur_tracker_meet(struct spur_tracker *tracker, const struct spur_event *event)
+bool spur_tracker_find_owner(struct spur_tracker *tracker)
 {
     struct spur_tracker_step *step = &tracker->step;
-    tracker->time_ns = event->time_ns;
-    step->event = event;
-    step->meaning = &tracker->meanings[event->type->index];
-    step->has_begun = step->has_ended = false;
-    step->thread = spur_threads_owner(&tracker->threads, event, step->meaning);
+    step->thread = spur_threads_owner(&tracker->threads, step->event, step->meaning);
     return step->thread && !tracker->threads.failed;
 }
 
@@ -122,9 +118,9 @@ static bool follow_edges(struct spur_tracker *tracker)
     const struct spur_meaning *meaning = step->meaning;
     struct spur_span_event edge;
     if (meaning->ends.pair && describe_edge(tracker, &meaning->ends, &edge))
-        step->has_ended = spur_spans_end(&tracker->spans, &edge);
+        spur_spans_end(&tracker->spans, &edge);
     if (meaning->begins.pair && describe_edge(tracker, &meaning->begins, &edge) &&
-        !(step->has_begun = spur_spans_begin(&tracker->spans, &edge)))
+        !spur_spans_begin(&tracker->spans, &edge))
         return false;
     return !tracker->name.failed && !tracker->key.failed;
 }

@@ -12,7 +12,6 @@ struct spur_tracker_step {
     struct spur_thread *thread;
     struct spur_thread *task, *outgoing; /* as the meaning has them; otherwise left as they were */
     struct spur_cpu *cpu;                /* of a switch or a wakeup */
-    bool has_begun, has_ended;           /* a span */
 
     /* For SPUR_SENSE_FXT, with ids as the trace has them. */
     struct spur_fxt_record record;
@@ -42,8 +41,19 @@ void spur_tracker_release(struct spur_tracker *tracker);
 /* Reads the kernel's state dump ahead of time, as threads run before it says whose they are. */
 bool spur_tracker_look_ahead(struct spur_tracker *tracker, struct spur_error *error);
 
+/* The slow part of spur_tracker_meet(). */
+bool spur_tracker_find_owner(struct spur_tracker *tracker);
+
 /* Sets the step's event, meaning, thread and record. It may be repeated. False without memory. */
-bool spur_tracker_meet(struct spur_tracker *tracker, const struct spur_event *event);
+SPUR_INLINE bool spur_tracker_meet(struct spur_tracker *tracker, const struct spur_event *event)
+{
+    struct spur_tracker_step *step = &tracker->step;
+    tracker->time_ns = event->time_ns;
+    step->event = event;
+    step->meaning = &tracker->meanings[event->type->index];
+    step->thread = spur_threads_known_owner(&tracker->threads, event, step->meaning);
+    return step->thread || spur_tracker_find_owner(tracker);
+}
 
 /* Acts on the event that was met last, and calls the listener. False when out of memory. */
 bool spur_tracker_follow(struct spur_tracker *tracker);

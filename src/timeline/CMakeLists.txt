@@ -3,6 +3,7 @@ spur_room(timeline SOURCES
   arguments.c
   events.c
   flows.c
+  fxt_shortcut.c
   fxt_sink.c
   json_sink.c
   output.c

@@ -36,7 +36,6 @@ static void choose_integer_type(struct spur_argument_node *node)
         node->type = is_wide ? SPUR_FXT_ARGUMENT_INT64 : SPUR_FXT_ARGUMENT_INT32;
     } else {
         node->type = is_wide ? SPUR_FXT_ARGUMENT_UINT64 : SPUR_FXT_ARGUMENT_UINT32;
-        node->form = is_wide ? SPUR_FORM_UINT64 : SPUR_FORM_NUMBER;
     }
 }
 
@@ -64,6 +63,31 @@ static bool compile_node(struct spur_argument_plans *plans, struct spur_argument
         return true;
     node->form = field->kind == SPUR_KIND_BITS ? SPUR_FORM_TEXT : SPUR_FORM_LABELLED;
     return node->form == SPUR_FORM_TEXT || (node->labels = labels_of(plans, field->field_class));
+}
+
+bool spur_argument_label(const struct spur_argument_node *node, uint64_t bits,
+                         struct spur_bytes *label)
+{
+    size_t index = node->labels->spans ? spur_label_index_find(node->labels, bits) : SIZE_MAX;
+    if (index == SIZE_MAX)
+        return false;
+    const struct spur_mapping *mapping = &node->field->field_class->mappings[index];
+    *label = spur_bytes_of(mapping->label);
+    return mapping->values.count == 1 &&
+           mapping->values.ranges->low == mapping->values.ranges->high;
+}
+
+/* The member "_X_length" that LTTng and Spur put before a sequence X. */
+static bool is_implied_length(const struct spur_field *field)
+{
+    const struct spur_field *next = field + 1, *parent = field->parent;
+    if (field->kind != SPUR_KIND_UNSIGNED || field->name[0] != '_' ||
+        next >= parent->children + parent->shown_count ||
+        next->field_class->extent != SPUR_EXTENT_DYNAMIC)
+        return false;
+    size_t size = strlen(next->name);
+    return strncmp(field->name + 1, next->name, size) == 0 &&
+           strcmp(field->name + 1 + size, "_length") == 0;
 }
 
 static const char *join(struct spur_arena *arena, const char *outer, const char *inner)
@@ -120,7 +144,7 @@ static bool list_members(struct listing *listing, const struct spur_field *struc
         const char *name = join(&listing->plans->arena, prefix, field->name);
         if (!name)
             return false;
-        if (tells_owner(listing->meaning, field) ||
+        if (tells_owner(listing->meaning, field) || is_implied_length(field) ||
             is_bookkeeping(listing->meaning, name) != listing->wants_bookkeeping)
             continue;
         if (field->kind == SPUR_KIND_STRUCT
@@ -132,9 +156,9 @@ static bool list_members(struct listing *listing, const struct spur_field *struc
     return true;
 }
 
-const struct spur_argument_plan *spur_argument_plan_compile(struct spur_argument_plans *plans,
-                                                            const struct spur_event_type *type,
-                                                            const struct spur_meaning *meaning)
+struct spur_argument_plan *spur_argument_plan_compile(struct spur_argument_plans *plans,
+                                                      const struct spur_event_type *type,
+                                                      const struct spur_meaning *meaning)
 {
     struct listing listing = {plans, meaning};
     struct spur_argument_plan *plan = SPUR_ARENA_NEW(&plans->arena, struct spur_argument_plan, 1);
@@ -146,7 +170,7 @@ const struct spur_argument_plan *spur_argument_plan_compile(struct spur_argument
     if (is_listed && list_members(&listing, type->payload, ""))
         *plan = (struct spur_argument_plan){
             spur_arena_copy(&plans->arena, listing.nodes, listing.count * sizeof *listing.nodes),
-            listing.count};
+            listing.count, meaning};
     free(listing.nodes);
     return plan && plan->nodes ? plan : NULL;
 }

@@ -8,8 +8,8 @@
 
 bool spur_arguments_init(struct spur_arguments *arguments, const struct spur_reader *reader)
 {
-    arguments->plans_by_type = SPUR_ARENA_NEW(
-        &arguments->plans.arena, const struct spur_argument_plan *, reader->type_count + 1);
+    arguments->plans_by_type = SPUR_ARENA_NEW(&arguments->plans.arena, struct spur_argument_plan *,
+                                              reader->type_count + 1);
     return arguments->plans_by_type != NULL;
 }
 
@@ -43,23 +43,6 @@ static SPUR_OUTLINE void set_value_text(struct spur_arguments *arguments,
     const char *copy = spur_arena_copy(&arguments->texts, text->bytes, text->size);
     arguments->failed |= !copy || text->failed;
     set_text(arguments, argument, (struct spur_bytes){copy, copy ? text->size : 0});
-}
-
-/* The label alone will do if it stands for just this value. */
-static void set_label(struct spur_arguments *arguments, struct spur_fxt_argument *argument,
-                      const struct spur_argument_node *node, struct spur_value value)
-{
-    size_t index = node->labels->spans ? spur_label_index_find(node->labels, value.opaque) : 0;
-    if (index == SIZE_MAX && (node->type != SPUR_FXT_ARGUMENT_UINT64 || value.as_signed >= 0))
-        return;
-    const struct spur_mapping *mapping = node->labels->spans && index != SIZE_MAX
-                                             ? &node->field->field_class->mappings[index]
-                                             : NULL;
-    if (mapping && mapping->values.count == 1 &&
-        mapping->values.ranges->low == mapping->values.ranges->high)
-        set_text(arguments, argument, spur_bytes_of(mapping->label));
-    else
-        set_value_text(arguments, argument, value);
 }
 
 static void append_to_rest(struct spur_arguments *arguments, struct spur_bytes name,
@@ -100,19 +83,21 @@ SPUR_INLINE bool add_leaf(struct spur_arguments *arguments, const struct spur_ar
     struct spur_fxt_argument *argument = &arguments->items[arguments->count++];
     arguments->last_value = value;
     argument->name = node->name;
-    argument->type = node->type;
     argument->as_unsigned = value.opaque & node->mask;
+    argument->type = spur_argument_type_for(node, argument->as_unsigned);
+    struct spur_bytes label;
     /* Perfetto would show an unsigned number of 2^63 or more as a negative one. */
-    if (node->form == SPUR_FORM_NUMBER || (node->form == SPUR_FORM_UINT64 && value.as_signed >= 0))
+    if (node->form == SPUR_FORM_NUMBER &&
+        (node->type != SPUR_FXT_ARGUMENT_UINT64 || value.as_signed >= 0))
         return true;
     if (node->form == SPUR_FORM_STRING)
         set_text(arguments, argument, spur_field_bytes(value.field, value.opaque));
-    else if (node->form == SPUR_FORM_LABELLED)
-        set_label(arguments, argument, node, value);
+    else if (node->form == SPUR_FORM_LABELLED && spur_argument_label(node, value.opaque, &label))
+        set_text(arguments, argument, label);
     else if (!value.field)
         argument->type = SPUR_FXT_ARGUMENT_NULL;
     else if (node->form == SPUR_FORM_ARRAY && !spur_field_elements(value.field, value.opaque).count)
-        set_text(arguments, argument, SPUR_LITERAL("[]"));
+        set_text(arguments, argument, SPUR_EMPTY_ARRAY);
     else
         set_value_text(arguments, argument, value);
     return true;
@@ -226,7 +211,7 @@ static SPUR_OUTLINE void continue_long_texts(struct spur_arguments *arguments)
 bool spur_arguments_make(struct spur_arguments *arguments, const struct spur_event *event,
                          const struct spur_meaning *meaning, const struct spur_field *omitted)
 {
-    const struct spur_argument_plan **plan = &arguments->plans_by_type[event->type->index];
+    struct spur_argument_plan **plan = &arguments->plans_by_type[event->type->index];
     if (SPUR_UNLIKELY(!*plan) &&
         !(*plan = spur_argument_plan_compile(&arguments->plans, event->type, meaning)))
         return false;

@@ -16,7 +16,7 @@ struct spur_arguments {
     struct spur_sink_limits limits;
     bool has_long_text, is_folding, failed;
     struct spur_argument_plans plans;
-    const struct spur_argument_plan **plans_by_type;
+    struct spur_argument_plan **plans_by_type; /* NULL until an event needs it */
     struct spur_value last_value;
     struct spur_buffer text, rest;
     struct spur_arena texts;
@@ -28,8 +28,6 @@ void spur_arguments_release(struct spur_arguments *arguments);
 /* Leaves out the field `omitted`, which may be NULL. False when out of memory. */
 bool spur_arguments_make(struct spur_arguments *arguments, const struct spur_event *event,
                          const struct spur_meaning *meaning, const struct spur_field *omitted);
-
-#define SPUR_LITERAL(text) ((struct spur_bytes){(text), sizeof(text) - 1})
 
 SPUR_INLINE struct spur_fxt_argument
 spur_number_argument(struct spur_bytes name, enum spur_fxt_argument_type type, uint64_t bits)

@@ -26,7 +26,14 @@ SPUR_INLINE const struct spur_fxt_record *make_instant(struct spur_timeline *tim
 
 SPUR_INLINE void put_instant(struct spur_timeline *timeline)
 {
-    timeline->instant.thread = spur_timeline_ids(timeline, timeline->tracker.step.thread);
+    const struct spur_event *event = timeline->tracker.step.event;
+    struct spur_argument_plan *plan = timeline->arguments.plans_by_type[event->type->index];
+    struct spur_fxt_thread thread = spur_timeline_ids(timeline, timeline->tracker.step.thread);
+    if (plan && timeline->sink->try_instant &&
+        timeline->sink->try_instant(timeline->file, event, plan,
+                                    spur_timeline_ticks(timeline, timeline->time_ns), thread))
+        return;
+    timeline->instant.thread = thread;
     spur_timeline_put_with_fields(timeline, make_instant(timeline));
 }
 

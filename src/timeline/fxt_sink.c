@@ -1,5 +1,6 @@
 #include "timeline/sink.h"
 
+#include "timeline/fxt_shortcut.h"
 #include "write/fxt_size.h"
 
 #include <stdlib.h>
@@ -7,10 +8,11 @@
 struct fxt_file {
     struct spur_fxt_writer *writer;
     struct spur_shortfall *shortfalls;
+    struct spur_fxt_shortcut shortcut;
 };
 
-static void *open_file(const char *path, int64_t origin_ns, struct spur_shortfall *shortfalls,
-                       struct spur_error *error)
+static void *open_file(const char *path, uint32_t piece, int64_t origin_ns,
+                       struct spur_shortfall *shortfalls, struct spur_error *error)
 {
     struct fxt_file *file = malloc(sizeof *file);
     (void)origin_ns;
@@ -18,7 +20,8 @@ static void *open_file(const char *path, int64_t origin_ns, struct spur_shortfal
         spur_error_no_memory(error);
         return NULL;
     }
-    *file = (struct fxt_file){spur_fxt_writer_open(path, error), shortfalls};
+    struct spur_fxt_writer *writer = spur_fxt_writer_open(path, error);
+    *file = (struct fxt_file){writer, shortfalls, {writer, (uint64_t)piece << 40}};
     if (file->writer)
         return file;
     free(file);
@@ -29,7 +32,17 @@ static bool write_record(void *state, const struct spur_fxt_record *record,
                          struct spur_error *error)
 {
     struct fxt_file *file = state;
-    return spur_fxt_writer_write(file->writer, record, error);
+    bool is_written = spur_fxt_writer_write(file->writer, record, error);
+    spur_fxt_shortcut_notice(&file->shortcut, record->kind);
+    return is_written;
+}
+
+static bool try_instant(void *state, const struct spur_event *event,
+                        struct spur_argument_plan *plan, uint64_t ticks,
+                        struct spur_fxt_thread thread)
+{
+    struct fxt_file *file = state;
+    return spur_fxt_shortcut_put(&file->shortcut, event, plan, ticks, thread);
 }
 
 static uint64_t size_bytes(const void *state)
@@ -53,6 +66,7 @@ const struct spur_sink spur_fxt_sink = {
     .latest_start_ns = INT64_MAX,
     .open = open_file,
     .write = write_record,
+    .try_instant = try_instant,
     .bound_bytes = spur_fxt_record_bound_bytes,
     .size_bytes = size_bytes,
     .close = close_file,

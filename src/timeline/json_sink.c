@@ -379,10 +379,11 @@ static void destroy(struct json_file *file)
     free(file);
 }
 
-static void *open_file(const char *path, int64_t origin_ns, struct spur_shortfall *shortfalls,
-                       struct spur_error *error)
+static void *open_file(const char *path, uint32_t piece, int64_t origin_ns,
+                       struct spur_shortfall *shortfalls, struct spur_error *error)
 {
     struct json_file *file = calloc(1, sizeof *file);
+    (void)piece;
     if (!file || !(file->path = strdup(path)) || !make_room(file, 0, error)) {
         spur_error_no_memory(error);
     } else if ((file->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/target.h"
+#include "timeline/argument_plan.h"
 #include "timeline/shortfalls.h"
 
 #include <spur/fxt.h>
@@ -21,11 +22,15 @@ struct spur_sink {
     bool keeps_origin;       /* so that nothing is lost by that */
 
     /* Creates a file. The sink adds to the shortfalls' counts until it is closed. */
-    void *(*open)(const char *path, int64_t origin_ns, struct spur_shortfall *shortfalls,
-                  struct spur_error *error);
+    void *(*open)(const char *path, uint32_t piece, int64_t origin_ns,
+                  struct spur_shortfall *shortfalls, struct spur_error *error);
 
     /* The name of a context switch, which FXT does not store, is that of the incoming thread. */
     bool (*write)(void *file, const struct spur_fxt_record *record, struct spur_error *error);
+
+    /* May be NULL. A quicker way to write an event as an instant; false if it will not do. */
+    bool (*try_instant)(void *file, const struct spur_event *event, struct spur_argument_plan *plan,
+                        uint64_t ticks, struct spur_fxt_thread thread);
 
     /* The most that writing a record adds, and the most that the file has if it is closed now. */
     uint64_t (*bound_bytes)(const struct spur_fxt_record *record);

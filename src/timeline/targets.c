@@ -121,12 +121,15 @@ static void put_carried(struct spur_timeline *timeline)
 static bool open_piece(void *state, const char *path, int64_t begin_ns, struct spur_error *error)
 {
     struct spur_timeline *timeline = state;
-    if (!timeline->piece++)
+    if (!timeline->piece++) {
         timeline->origin_ns = origin_of(timeline, begin_ns);
+        spur_threads_forget_packets(&timeline->tracker.threads);
+    }
     if (begin_ns > timeline->latest_ns || !timeline->shortfalls[SPUR_SHORT_NO_TIME].count)
         timeline->latest_ns = begin_ns;
     timeline->time_ns = timeline->begin_ns = timeline->latest_ns;
-    timeline->file = timeline->sink->open(path, timeline->origin_ns, timeline->shortfalls, error);
+    timeline->file = timeline->sink->open(path, timeline->piece, timeline->origin_ns,
+                                          timeline->shortfalls, error);
     if (!timeline->file)
         return false;
     timeline->has_event = false;

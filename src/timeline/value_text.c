@@ -14,7 +14,8 @@ static void append_number(struct spur_buffer *text, struct spur_value value)
                                                                                   value.as_float);
     } else if (spur_field_base(value.field) == 16) {
         spur_buffer_append_text(text, "0x");
-        end = spur_digits_hex(digits, value.as_unsigned & spur_mask_of(spur_field_bits(value.field)));
+        end =
+            spur_digits_hex(digits, value.as_unsigned & spur_mask_of(spur_field_bits(value.field)));
     } else if (value.field->kind == SPUR_KIND_SIGNED) {
         end = spur_digits_signed(digits, value.as_signed);
     } else {

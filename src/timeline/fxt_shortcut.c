@@ -1,0 +1,133 @@
+#include "timeline/fxt_shortcut.h"
+
+#include "write/fxt_state.h"
+
+/* The writer puts longer ones in its table. */
+#define MAX_INLINE_BYTES 2047
+
+void spur_fxt_shortcut_notice(struct spur_fxt_shortcut *shortcut, enum spur_fxt_kind kind)
+{
+    const struct spur_fxt_section *provider = shortcut->writer->provider;
+    if (!provider || (kind < SPUR_FXT_MAGIC && provider == shortcut->provider &&
+                      provider->strings.last_taken == shortcut->last_string &&
+                      provider->threads.last_taken == shortcut->last_thread))
+        return;
+    *shortcut =
+        (struct spur_fxt_shortcut){shortcut->writer, shortcut->era + 1, provider,
+                                   provider->strings.last_taken, provider->threads.last_taken};
+}
+
+static SPUR_OUTLINE bool look_up(struct spur_fxt_shortcut *shortcut, struct spur_memo *memo,
+                                 struct spur_bytes name)
+{
+    struct spur_fxt_writer *writer = shortcut->writer;
+    if (!shortcut->provider || !name.size || name.size > SPUR_FXT_MAX_TEXT_BYTES)
+        return false;
+    memo->index = spur_fxt_dictionary_find(&writer->provider->strings, name, writer->record_number);
+    memo->era = memo->index ? shortcut->era : 0;
+    return memo->index;
+}
+
+SPUR_INLINE bool recall(struct spur_fxt_shortcut *shortcut, struct spur_memo *memo,
+                        const struct spur_bytes *name)
+{
+    return SPUR_LIKELY(memo->era == shortcut->era) || look_up(shortcut, memo, *name);
+}
+
+SPUR_INLINE bool recall_thread(struct spur_fxt_shortcut *shortcut, struct spur_fxt_thread thread)
+{
+    struct spur_fxt_writer *writer = shortcut->writer;
+    if (SPUR_UNLIKELY(!shortcut->thread_index || thread.thread_id != shortcut->thread.thread_id ||
+                      thread.process_id != shortcut->thread.process_id)) {
+        const struct spur_bytes key = {(const char *)&shortcut->thread, sizeof thread};
+        shortcut->thread = thread;
+        shortcut->thread_index =
+            spur_fxt_dictionary_find(&writer->provider->threads, key, writer->record_number);
+    }
+    return shortcut->thread_index;
+}
+
+/* These return the end of the argument, or NULL to give up. */
+
+SPUR_INLINE uint64_t *put_number(uint64_t *at, const struct spur_argument_node *node, uint64_t bits)
+{
+    uint64_t header = (uint64_t)node->memo.index << 16;
+    bits &= node->mask;
+    enum spur_fxt_argument_type type = spur_argument_type_for(node, bits);
+    if (type <= SPUR_FXT_ARGUMENT_UINT32 || type == SPUR_FXT_ARGUMENT_BOOL)
+        return spur_fxt_put_word(at, header | type | 1 << 4 | bits << 32);
+    if (SPUR_UNLIKELY(type == SPUR_FXT_ARGUMENT_UINT64 && bits > INT64_MAX))
+        return NULL;
+    return spur_fxt_put_word(spur_fxt_put_word(at, header | type | 2 << 4), bits);
+}
+
+SPUR_INLINE uint64_t *put_text(uint64_t *at, const struct spur_argument_node *node,
+                               struct spur_bytes text)
+{
+    if (SPUR_UNLIKELY(text.size > MAX_INLINE_BYTES))
+        return NULL;
+    uint64_t *end = spur_fxt_put_bytes(at + 1, text);
+    uint64_t reference = text.size ? SPUR_FXT_INLINE_TEXT | text.size : 0;
+    spur_fxt_put_word(at, SPUR_FXT_ARGUMENT_STRING | (uint64_t)(end - at) << 4 |
+                              (uint64_t)node->memo.index << 16 | reference << 32);
+    return end;
+}
+
+SPUR_INLINE uint64_t *put_array(struct spur_fxt_shortcut *shortcut, uint64_t *at,
+                                struct spur_argument_node *node, uint64_t bits, uint64_t *count)
+{
+    struct spur_elements elements = spur_field_elements(node->field, bits);
+    if (!elements.count)
+        return recall(shortcut, &node->memo, &node->name) ? put_text(at, node, SPUR_EMPTY_ARRAY)
+                                                          : NULL;
+    *count += elements.count - 1;
+    if (elements.count > node->child_count || *count > SPUR_FXT_MAX_ARGUMENTS ||
+        !node->field->is_packed || node->children->form != SPUR_FORM_NUMBER)
+        return NULL;
+    for (uint64_t i = 0; at && i < elements.count; i++) {
+        struct spur_argument_node *element = &node->children[i];
+        if (!recall(shortcut, &element->memo, &element->name))
+            return NULL;
+        at = put_number(at, element,
+                        spur_field_read_at(element->field, elements.first + i * elements.step));
+    }
+    return at;
+}
+
+bool spur_fxt_shortcut_put(struct spur_fxt_shortcut *shortcut, const struct spur_event *event,
+                           struct spur_argument_plan *plan, uint64_t ticks,
+                           struct spur_fxt_thread thread)
+{
+    struct spur_fxt_writer *writer = shortcut->writer;
+    uint64_t count = plan->count;
+    if (count > SPUR_FXT_MAX_ARGUMENTS ||
+        !recall(shortcut, &plan->name_memo, &plan->meaning->name) ||
+        !recall(shortcut, &plan->category_memo, &plan->meaning->category) ||
+        !recall_thread(shortcut, thread))
+        return false;
+
+    uint64_t *at = spur_fxt_put_word(spur_fxt_begin(writer), ticks);
+    for (struct spur_argument_node *node = plan->nodes, *end = node + count; node < end; node++) {
+        uint64_t bits = spur_bits_in(event, node->field);
+        struct spur_bytes label;
+        if (node->form == SPUR_FORM_ARRAY)
+            at = put_array(shortcut, at, node, bits, &count);
+        else if (!recall(shortcut, &node->memo, &node->name))
+            return false;
+        else if (SPUR_LIKELY(node->form == SPUR_FORM_NUMBER))
+            at = put_number(at, node, bits);
+        else if (node->form == SPUR_FORM_STRING)
+            at = put_text(at, node, spur_field_bytes(node->field, bits));
+        else
+            at = node->form == SPUR_FORM_LABELLED && spur_argument_label(node, bits, &label)
+                     ? put_text(at, node, label)
+                     : NULL;
+        if (SPUR_UNLIKELY(!at))
+            return false;
+    }
+    spur_fxt_end(writer, spur_fxt_put_word(at, SPUR_FXT_SCOPE_THREAD),
+                 SPUR_FXT_TYPE_EVENT | SPUR_FXT_INSTANT << 16 | count << 20 |
+                     shortcut->thread_index << 24 | (uint64_t)plan->category_memo.index << 32 |
+                     (uint64_t)plan->name_memo.index << 48);
+    return !writer->has_failed;
+}
