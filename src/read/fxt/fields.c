@@ -46,7 +46,7 @@ struct members {
     struct spur_arena *arena;
     bool *failed;
     size_t count;
-    struct spur_member list[2 * SPUR_FXT_PART_COUNT];
+    struct spur_member list[2 * (SPUR_FXT_PART_COUNT + SPUR_FXT_MAX_ARGUMENTS)];
 };
 
 char *spur_fxt_legible(struct spur_bytes text, struct spur_arena *arena)
@@ -176,17 +176,17 @@ static void add_kind(struct members *context, enum spur_fxt_kind kind)
 bool spur_fxt_add_fields(struct spur_event_class *event_class, const struct spur_fxt_record *record,
                          unsigned flags, struct spur_arena *arena)
 {
-    bool failed = false, has_arguments = spur_fxt_has_arguments(record->kind);
+    bool failed = false;
     struct members context = {arena, &failed}, payload = {arena, &failed};
     for (uint32_t parts = spur_fxt_parts_of(record->kind, flags); parts; parts &= parts - 1) {
         enum spur_fxt_part part = (enum spur_fxt_part)__builtin_ctz(parts);
         if (part == SPUR_FXT_PART_KIND)
             add_kind(&context, record->kind);
         else
-            add_cell(part < SPUR_FXT_PART_MESSAGE || has_arguments ? &context : &payload,
+            add_cell(part < spur_fxt_payload_start(flags) ? &context : &payload,
                      spur_fxt_parts[part].name, spur_fxt_part_cell(part, flags));
     }
-    if (has_arguments && flags & SPUR_FXT_FORM_GENERIC)
+    if (spur_fxt_has_arguments(record->kind) && flags & SPUR_FXT_FORM_GENERIC)
         add_any_arguments(&payload, flags);
     else
         add_arguments(&payload, record, flags);

@@ -90,6 +90,11 @@ uint32_t spur_fxt_parts_of(enum spur_fxt_kind kind, unsigned flags)
            (flags & SPUR_FXT_FORM_TOO_LATE ? PART(TRUE_TIME) : 0);
 }
 
+enum spur_fxt_part spur_fxt_payload_start(unsigned flags)
+{
+    return flags & SPUR_FXT_FORM_BINARY ? SPUR_FXT_PART_CATEGORY : SPUR_FXT_PART_MESSAGE;
+}
+
 static enum spur_fxt_cell adapt(enum spur_fxt_cell cell, unsigned flags)
 {
     return cell == SPUR_FXT_CELL_TEXT && flags & SPUR_FXT_FORM_BINARY ? SPUR_FXT_CELL_BYTES : cell;

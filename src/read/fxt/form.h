@@ -29,7 +29,7 @@ enum spur_fxt_part {
     SPUR_FXT_PART_NEXT_TID,
     SPUR_FXT_PART_NEXT_PRIORITY,
     SPUR_FXT_PART_TRUE_TIME,
-    SPUR_FXT_PART_MESSAGE, /* these two are the payload of a kind that has no arguments */
+    SPUR_FXT_PART_MESSAGE,
     SPUR_FXT_PART_DATA,
     SPUR_FXT_PART_COUNT,
 };
@@ -87,6 +87,12 @@ bool spur_fxt_names_class(enum spur_fxt_kind kind, unsigned flags);
 
 /* A bit for each part that the form has. */
 uint32_t spur_fxt_parts_of(enum spur_fxt_kind kind, unsigned flags);
+
+/*
+ * The first of them that is in the payload and not in the specific context. No bytes are before it,
+ * as Babeltrace 2.0 aborts on a sequence there.
+ */
+enum spur_fxt_part spur_fxt_payload_start(unsigned flags);
 
 enum spur_fxt_cell spur_fxt_part_cell(enum spur_fxt_part part, unsigned flags);
 enum spur_fxt_cell spur_fxt_argument_cell(enum spur_fxt_argument_type type, unsigned flags);

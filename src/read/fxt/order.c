@@ -91,7 +91,8 @@ bool spur_fxt_order_should_cut(const struct spur_fxt_order *order, uint64_t offs
 {
     const struct spur_fxt_slice *slice = &order->slice;
     return offset_bytes - slice->offset_bytes >= order->slice_bytes ||
-           slice->own_bytes + slice->joined_bytes + slice->untimed_bytes >= order->slice_bytes;
+           slice->own_bytes + slice->joined_bytes + slice->late_bytes + slice->untimed_bytes >=
+               order->slice_bytes;
 }
 
 /* Where sorted events go. */

@@ -103,17 +103,17 @@ static void bind_list(struct spur_fxt_origin *origin, struct members *payload)
 static bool bind(struct spur_fxt_origin *origin, const struct spur_event_type *type)
 {
     const struct spur_fxt_form *form = &origin->form;
-    bool is_sound = true, has_arguments = spur_fxt_has_arguments(form->kind);
+    bool is_sound = true;
     struct members context = members_of(type->specific_context, &is_sound);
     struct members payload = members_of(type->payload, &is_sound);
     origin->parts = spur_fxt_parts_of(form->kind, form->flags);
     for (unsigned part = 0; part < SPUR_FXT_PART_COUNT; part++)
         if (origin->parts >> part & 1)
             origin->part_fields[part] =
-                take_cell(part < SPUR_FXT_PART_MESSAGE || has_arguments ? &context : &payload,
+                take_cell(part < spur_fxt_payload_start(form->flags) ? &context : &payload,
                           spur_fxt_part_cell((enum spur_fxt_part)part, form->flags));
     origin->parts &= ~(UINT32_C(1) << SPUR_FXT_PART_KIND);
-    if (has_arguments && form->flags & SPUR_FXT_FORM_GENERIC)
+    if (spur_fxt_has_arguments(form->kind) && form->flags & SPUR_FXT_FORM_GENERIC)
         bind_list(origin, &payload);
     for (size_t i = 0; i < form->argument_count; i++)
         origin->argument_fields[i] =

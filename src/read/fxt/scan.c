@@ -69,7 +69,7 @@ static bool skim(struct scan *scan)
             spur_fxt_slice_add(&order->slice, time, event_size);
         else if (!take_early_event(scan, record, time, event_size))
             return false;
-        else if (order->slice.joined_bytes >= order->slice_bytes)
+        else if (spur_fxt_order_should_cut(order, record.offset_bytes))
             left = size;
         record.bytes += size;
         record.offset_bytes += size;
