@@ -2,6 +2,7 @@ spur_room(convert SOURCES
   ctf/carried.c
   ctf/copying.c
   ctf/folders.c
+  ctf/identities.c
   ctf/losses.c
   ctf/outlet.c
   ctf/source_packet.c
@@ -18,11 +19,7 @@ spur_room(convert SOURCES
   recast/values.c
   replaceable.c
   sieve.c
-  USES spur_analysis spur_read spur_write)
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/timeline/CMakeLists.txt)
-  target_link_libraries(spur_convert PUBLIC spur_timeline)
-  target_compile_definitions(spur_convert PRIVATE SPUR_HAS_TIMELINE)
-endif()
+  USES spur_analysis spur_read spur_timeline spur_write)
 # The command links both write/ and export/, which each have a function of this name.
 cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL
   target_compile_definitions spur_write PRIVATE spur_output_append=spur_write_output_append)

@@ -131,14 +131,6 @@ static bool pass_earlier_events(struct run *run)
     return done;
 }
 
-static bool keeps_everything(const struct run *run)
-{
-    const struct spur_convert_job *job = run->job;
-    /* With --strict, no stream may run ahead of the first damage in another. */
-    return !run->sieve.spares && !job->selection.range && !job->selection.flags &&
-           !job->piece_bytes && !job->piece_ns;
-}
-
 static bool copy_packets(struct run *run, struct spur_cursor *cursor)
 {
     struct spur_copying copying = {calloc(run->job->reader->stream_count + 1, sizeof(size_t)), run,
@@ -162,7 +154,8 @@ static bool write_chosen_events(struct run *run)
         show_report(run, &(struct spur_report){SPUR_REPORT_NOTICE,
                                                .message = run->sieve.selector.notices[i]});
     struct spur_cursor *cursor = spur_cursor_open(job->reader, &options, run->error);
-    if (cursor && run->target.copy_packets && keeps_everything(run) && !copy_packets(run, cursor)) {
+    if (cursor && run->target.copy_packets && run->options.keeps_everything &&
+        !copy_packets(run, cursor)) {
         spur_cursor_close(cursor);
         return false;
     }
@@ -172,12 +165,10 @@ static bool write_chosen_events(struct run *run)
 static bool create_target(struct run *run)
 {
     enum spur_convert_format format = run->result->format = run->job->format;
-#ifdef SPUR_HAS_TIMELINE
     if (format == SPUR_CONVERT_FXT)
         return spur_timeline_fxt_target(&run->target, &run->options, run->error);
     if (format == SPUR_CONVERT_JSON)
         return spur_timeline_json_target(&run->target, &run->options, run->error);
-#endif
     int ctf_version = format;
     bool done = spur_convert_ctf_target(&run->target, &run->options, &ctf_version, run->error);
     run->result->format = ctf_version;
@@ -204,6 +195,13 @@ static void show_shortfalls(const struct run *run)
             run->job->watcher.shortfall(run->job->watcher.context, &list[i]);
 }
 
+static bool keeps_everything(const struct spur_convert_job *job)
+{
+    /* With --strict, no stream may run ahead of the first damage in another. */
+    return !job->selection.pattern_count && !job->selection.filter && !job->selection.range &&
+           !job->selection.flags && !job->piece_bytes && !job->piece_ns;
+}
+
 bool spur_convert(const struct spur_convert_job *job, struct spur_convert_result *result,
                   struct spur_error *error)
 {
@@ -213,8 +211,9 @@ bool spur_convert(const struct spur_convert_job *job, struct spur_convert_result
     struct spur_destination destination = {
         job->output, !*ending || job->piece_bytes || job->piece_ns, job->may_replace};
     struct run run = {job, result, error, .fraction = -1};
-    run.options = (struct spur_target_options){job->reader,      job->span_rules, job->carries,
-                                               job->piece_bytes, job->piece_ns,   &job->selection};
+    run.options = (struct spur_target_options){
+        job->reader,   job->span_rules, job->carries,         job->piece_bytes,
+        job->piece_ns, &job->selection, keeps_everything(job)};
     *result = (struct spur_convert_result){0};
 
     bool done = spur_destination_prepare(&destination, job->reader, error);

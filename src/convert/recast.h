@@ -53,9 +53,12 @@ struct spur_recast {
     uint64_t changes[SPUR_CHANGE_COUNT];
 };
 
-/* The caller destroys `recast->class` whether or not this succeeds. */
+/*
+ * With `only_copies`, the caller promises to write no event anew, which lets more framing stay. It
+ * destroys `recast->class` whether or not this succeeds.
+ */
 bool spur_recast_trace(struct spur_recast *recast, const struct spur_trace *trace, int ctf_version,
-                       struct spur_error *error);
+                       bool only_copies, struct spur_error *error);
 
 /* Values for the encoder. A zeroed list is empty; free `items` afterwards. */
 struct spur_value_list {

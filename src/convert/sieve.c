@@ -1,9 +1,12 @@
 #include "convert/sieve.h"
 
 #include "analysis/meaning.h"
+#include "read/fxt_origin.h"
 
 static bool is_name_or_state(const struct spur_meaning *meaning)
 {
+    if (meaning->sense == SPUR_SENSE_FXT)
+        return spur_fxt_origin_kind(meaning->origin) == SPUR_FXT_KERNEL_OBJECT;
     return meaning->is_state || meaning->sense == SPUR_SENSE_THREAD_NAME ||
            meaning->sense == SPUR_SENSE_PROCESS_NAME;
 }

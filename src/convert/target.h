@@ -12,6 +12,7 @@ struct spur_target_options {
     uint64_t piece_bytes; /* what a piece should not exceed; 0 when there is no limit */
     uint64_t piece_ns;    /* how long a piece lasts from its `begin_ns`; likewise */
     const struct spur_cursor_options *selection; /* by which the job chooses the events */
+    bool keeps_everything; /* in one piece, and in any order, so `copy_packets` is called */
 };
 
 /* How far a target has copied each stream, and the job's ways to hear of it meanwhile. */
@@ -56,7 +57,7 @@ struct spur_target {
     void (*destroy)(void *state);
 
     /*
-     * May be NULL. Called on the open piece when it is to hold all of the input. The target takes
+     * May be NULL. Called on the open piece, before any event. The target takes
      * the first packets of streams straight from the files, and is then given only what follows.
      */
     bool (*copy_packets)(void *state, const struct spur_copying *copying, struct spur_error *error);

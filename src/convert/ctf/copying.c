@@ -12,9 +12,21 @@
 static bool keeps_headers(const struct spur_outlet *outlet)
 {
     const struct spur_plan *plan = outlet->stream->trace->plan;
-    return outlet->recast->keeps_layout && outlet->folder->keeps_identity &&
-           outlet->id == outlet->stream->id && plan->magic_value == SPUR_PACKET_MAGIC &&
+    return !outlet->folder->shares_identity && outlet->id == outlet->stream->id &&
+           plan->magic_value == SPUR_PACKET_MAGIC &&
            plan->checks_uuid == plan->trace_class->has_uuid;
+}
+
+bool spur_copy_takes_all(struct spur_ctf_target *target, const struct spur_folder *folder)
+{
+    for (size_t i = 0; i < target->reader->stream_count; i++) {
+        const struct spur_outlet *outlet = &target->outlets[i];
+        for (size_t k = 0; outlet->folder == folder && k < outlet->stream->packet_count; k++)
+            if (!keeps_headers(outlet) ||
+                !spur_source_packet_check(&target->source, outlet->stream, k))
+                return false;
+    }
+    return true;
 }
 
 static void note_copy(struct spur_track *track, const struct spur_source_packet *packet)
@@ -89,7 +101,7 @@ bool spur_copy_streams(struct spur_ctf_target *target, const struct spur_copying
         for (size_t k = 0; k < reader->traces[i]->file_count; k++)
             tally.all_bytes += reader->traces[i]->files[k].size_bytes;
     for (size_t i = 0; i < reader->stream_count; i++)
-        if (keeps_headers(&target->outlets[i]) &&
+        if (target->outlets[i].recast->keeps_layout && keeps_headers(&target->outlets[i]) &&
             !copy_stream(target, &target->outlets[i], copying, &tally))
             return false;
     return true;

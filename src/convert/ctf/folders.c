@@ -1,52 +1,16 @@
-/* The trace that each input trace becomes: its classes, its name and its identity. */
+/* The trace that each input trace becomes: its classes, its name and its writer. */
 #include "convert/ctf/state.h"
 
 #include "convert/names.h"
 #include "ctf/generate.h"
 
-#include <inttypes.h>
-#include <uuid.h>
-
 enum {
     MAX_NAME_BYTES = 200,
     MORE_IDENTITY_BYTES = 128,
+
     LEAST_PACKET_BYTES = 256 << 10,
     MOST_PACKET_BYTES = 8 << 20,
 };
-
-static bool is_changed(const struct spur_recast *recast)
-{
-    for (int i = 0; i < SPUR_CHANGE_COUNT; i++)
-        if (recast->changes[i] && i != SPUR_CHANGE_OFFSET)
-            return true;
-    return false;
-}
-
-static bool recast_traces(struct spur_ctf_target *target, bool *needs_ctf2)
-{
-    for (size_t i = 0; i < target->reader->trace_count; i++) {
-        struct spur_folder *folder = &target->folders[i];
-        const struct spur_trace *trace = folder->trace = target->reader->traces[i];
-        spur_trace_class_destroy(folder->recast.class);
-        if (!spur_recast_trace(&folder->recast, trace, target->ctf_version, target->error))
-            return false;
-        *needs_ctf2 |= is_changed(&folder->recast) &&
-                       (trace->format != SPUR_TRACE_CTF || trace->trace_class->ctf_version != 1);
-    }
-    return true;
-}
-
-static bool choose_version(struct spur_ctf_target *target)
-{
-    bool is_free = !target->ctf_version, needs_ctf2 = false;
-    target->ctf_version += is_free;
-    if (!recast_traces(target, &needs_ctf2))
-        return false;
-    if (!is_free || !needs_ctf2)
-        return true;
-    target->ctf_version = 2;
-    return recast_traces(target, &needs_ctf2);
-}
 
 /* The length of the folder that holds all traces, with its slash. */
 static size_t shared_length(const struct spur_reader *reader)
@@ -79,72 +43,6 @@ static bool name_folders(struct spur_ctf_target *target)
     return going || spur_error_no_memory(target->error);
 }
 
-static bool find_shared_identities(struct spur_ctf_target *target)
-{
-    struct spur_map seen = {0};
-    bool going = true;
-    for (size_t i = 0; going && i < target->reader->trace_count; i++) {
-        const struct spur_trace_class *class = target->folders[i].recast.class;
-        bool by_uuid = target->ctf_version == 1;
-        const void *key = by_uuid ? (const void *)class->uuid : class->identity.uid;
-        if (by_uuid ? !class->has_uuid : !key)
-            continue;
-        size_t size = by_uuid ? SPUR_UUID_SIZE : strlen(key);
-        target->folders[i].shares_identity = spur_map_get(&seen, key, size);
-        going = spur_map_put(&seen, key, size, class);
-    }
-    spur_map_release(&seen);
-    return going || spur_error_no_memory(target->error);
-}
-
-static const char *text_of_uuid(struct spur_arena *arena, const uuid_t uuid)
-{
-    char *text = SPUR_ARENA_NEW(arena, char, SPUR_UUID_TEXT_SIZE);
-    if (text)
-        uuid_unparse_lower(uuid, text);
-    return text;
-}
-
-static bool are_related(const struct spur_clock_class *a, const struct spur_clock_class *b)
-{
-    if (a->origin_is_epoch || b->origin_is_epoch)
-        return a->origin_is_epoch && b->origin_is_epoch;
-    const char *first = a->origin.uid ? a->origin.uid : a->identity.uid;
-    const char *second = b->origin.uid ? b->origin.uid : b->identity.uid;
-    return first && second && strcmp(first, second) == 0;
-}
-
-/* What was read together must open together, and so must pieces. */
-static bool relate_clocks(struct spur_ctf_target *target)
-{
-    const struct spur_clock_class *first = NULL;
-    bool all_are_related = true;
-    for (size_t i = 0; i < target->reader->stream_count; i++) {
-        const struct spur_clock_class *clock = target->outlets[i].recast->class->clock;
-        first = first ? first : clock;
-        all_are_related &= !clock || are_related(first, clock);
-    }
-    bool needs_one_origin = !all_are_related && target->reader->trace_count > 1;
-    for (size_t i = 0; i < target->reader->trace_count; i++) {
-        struct spur_trace_class *class = target->folders[i].recast.class;
-        const char *path = target->folders[i].trace->path;
-        uuid_t uuid;
-        uuid_generate_sha1(uuid, class->uuid, path, strlen(path));
-        for (size_t k = 0; k < class->clock_class_count; k++) {
-            struct spur_clock_class *clock = class->clock_classes[k];
-            target->shortfalls[SPUR_SHORT_OF_ORIGIN].count +=
-                needs_one_origin && !clock->origin_is_epoch;
-            clock->origin_is_epoch |= needs_one_origin;
-            if (!target->is_split || are_related(clock, clock))
-                continue;
-            clock->identity.name = clock->identity.name ? clock->identity.name : clock->id;
-            if (!(clock->identity.uid = text_of_uuid(&class->arena, uuid)))
-                return spur_error_no_memory(target->error);
-        }
-    }
-    return true;
-}
-
 /* A packet that is written anew stays one if it can, since losses are dated by its end. */
 static void make_room_for_packets(struct spur_folder *folder, const struct spur_stream *stream)
 {
@@ -155,15 +53,72 @@ static void make_room_for_packets(struct spur_folder *folder, const struct spur_
     folder->packet_bytes = bytes;
 }
 
+static bool is_changed(const struct spur_recast *recast)
+{
+    for (int i = 0; i < SPUR_CHANGE_COUNT; i++)
+        if (recast->changes[i] && i != SPUR_CHANGE_OFFSET)
+            return true;
+    return false;
+}
+
+static bool recast_traces(struct spur_ctf_target *target, bool *needs_ctf2)
+{
+    for (size_t i = 0; i < target->reader->trace_count; i++) {
+        struct spur_folder *folder = &target->folders[i];
+        const struct spur_trace *trace = folder->trace = target->reader->traces[i];
+        spur_trace_class_destroy(folder->recast.class);
+        if (!spur_recast_trace(&folder->recast, trace, target->ctf_version, false, target->error))
+            return false;
+        *needs_ctf2 |= is_changed(&folder->recast) &&
+                       (trace->format != SPUR_TRACE_CTF || trace->trace_class->ctf_version != 1);
+    }
+    return true;
+}
+
+static bool choose_version(struct spur_ctf_target *target)
+{
+    bool is_free = !target->ctf_version, needs_ctf2 = false;
+    target->ctf_version += is_free;
+    if (!recast_traces(target, &needs_ctf2))
+        return false;
+    if (!is_free || !needs_ctf2)
+        return true;
+    target->ctf_version = 2;
+    return recast_traces(target, &needs_ctf2);
+}
+
+static bool keeps_every_layout(const struct spur_recast *recast, const struct spur_trace *trace)
+{
+    for (size_t i = 0; i < trace->plan->stream_count; i++)
+        if (!recast->streams[i].keeps_layout)
+            return false;
+    return true;
+}
+
+/* Writing events anew would cost fields of the headers, and a sound trace can do without that. */
+static bool keep_headers_if_possible(struct spur_ctf_target *target, struct spur_folder *folder)
+{
+    const uint64_t *changes = folder->recast.changes;
+    if (!target->options->keeps_everything ||
+        !(changes[SPUR_CHANGE_PREFACE] || changes[SPUR_CHANGE_HIDDEN_FIELD]))
+        return true;
+    struct spur_recast spare;
+    bool done = spur_recast_trace(&spare, folder->trace, target->ctf_version, true, target->error);
+    folder->only_copies =
+        done && keeps_every_layout(&spare, folder->trace) && spur_copy_takes_all(target, folder);
+    spur_trace_class_destroy(folder->only_copies ? folder->recast.class : spare.class);
+    if (folder->only_copies)
+        folder->recast = spare;
+    return done;
+}
+
 static void set_up_outlets(struct spur_ctf_target *target)
 {
     const struct spur_reader *reader = target->reader;
     for (size_t i = 0; i < reader->stream_count; i++) {
         const struct spur_stream *stream = reader->streams[i];
         struct spur_folder *folder = &target->folders[stream->trace->index];
-        target->outlets[i] = (struct spur_outlet){
-            stream, folder, &folder->recast.streams[stream->plan - stream->trace->plan->streams],
-            stream->id};
+        target->outlets[i] = (struct spur_outlet){stream, folder, .id = stream->id};
         make_room_for_packets(folder, stream);
         if (stream->id >= folder->first_spare_id)
             folder->first_spare_id = stream->id + 1;
@@ -174,6 +129,16 @@ static void set_up_outlets(struct spur_ctf_target *target)
         if (stream->plan == before->plan && stream->id == before->id &&
             stream->plan->stream_class->clock)
             target->outlets[i].id = target->outlets[i].folder->first_spare_id++;
+    }
+}
+
+static void point_at_classes(struct spur_ctf_target *target)
+{
+    const struct spur_reader *reader = target->reader;
+    for (size_t i = 0; i < reader->stream_count; i++) {
+        const struct spur_stream *stream = reader->streams[i];
+        target->outlets[i].recast =
+            &target->outlets[i].folder->recast.streams[stream->plan - stream->trace->plan->streams];
     }
     for (size_t i = 0; i < reader->type_count; i++) {
         const struct spur_event_type *type = reader->types[i];
@@ -190,21 +155,26 @@ static bool measure_metadata(struct spur_ctf_target *target, struct spur_folder 
     struct spur_buffer text = {0};
     bool done = spur_metadata_generate(&walk, folder->recast.class, target->ctf_version, &text,
                                        target->error);
-    folder->metadata_bytes = text.size + MORE_IDENTITY_BYTES;
+    size_t size = text.size;
+    folder->metadata_bytes = size + MORE_IDENTITY_BYTES;
     spur_class_walk_release(&walk);
     spur_buffer_release(&text);
-    return done && (text.size < target->options->piece_bytes ||
+    return done && (size + SPUR_LEAST_DATA_BYTES <= target->options->piece_bytes ||
                     spur_error_set(target->error,
                                    "the metadata of %s alone takes %zu bytes; give --split more",
-                                   folder->trace->path, text.size));
+                                   folder->trace->path, size));
 }
 
 bool spur_folders_prepare(struct spur_ctf_target *target)
 {
-    if (!choose_version(target) || !name_folders(target) || !find_shared_identities(target))
+    if (!choose_version(target) || !name_folders(target) || !spur_identities_compare(target))
         return false;
     set_up_outlets(target);
-    if (!relate_clocks(target))
+    for (size_t i = 0; i < target->reader->trace_count; i++)
+        if (!keep_headers_if_possible(target, &target->folders[i]))
+            return false;
+    point_at_classes(target);
+    if (!spur_identities_relate_clocks(target))
         return false;
     for (size_t i = 0; i < target->reader->trace_count; i++) {
         for (int change = 0; change < SPUR_CHANGE_COUNT; change++)
@@ -215,32 +185,15 @@ bool spur_folders_prepare(struct spur_ctf_target *target)
     return true;
 }
 
-/*
- * Readers join the streams of folders that have one identity, and carried events would put those
- * out of order. The new identity follows from the input, so a second run gives the same bytes.
- */
-static bool renew_identity(struct spur_ctf_target *target, struct spur_folder *folder)
-{
-    struct spur_trace_class *class = folder->recast.class;
-    const char *uid = folder->trace->uid;
-    const char *seed =
-        spur_arena_format(&target->piece.arena, "%s %zu %" PRIu64 " %" PRId64, uid ? uid : "",
-                          folder->trace->index, target->piece.number, target->piece.range.begin_ns);
-    if (!seed)
-        return false;
-    uuid_generate_sha1(class->uuid, folder->trace->trace_class->uuid, seed, strlen(seed));
-    return !uid || (class->identity.uid = text_of_uuid(&target->piece.arena, class->uuid));
-}
-
 bool spur_folder_open(struct spur_ctf_target *target, struct spur_folder *folder)
 {
     if (folder->writer)
         return true;
-    folder->keeps_identity =
+    bool keeps_identity =
         !target->is_split && !target->piece.has_carried && !folder->shares_identity;
     const char *path = spur_arena_format(&target->piece.arena, "%s%s%s", target->piece.path,
                                          *folder->name ? "/" : "", folder->name);
-    if (!path || (!folder->keeps_identity && !renew_identity(target, folder)) ||
+    if (!path || (!keeps_identity && !spur_identity_renew(target, folder)) ||
         !(folder->encoder = spur_encoder_create(folder->recast.class)))
         return spur_error_no_memory(target->error);
     folder->spare_id = folder->first_spare_id;

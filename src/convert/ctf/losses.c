@@ -57,6 +57,8 @@ bool spur_loss_note(struct spur_ctf_target *target, const struct spur_report *re
     if (!is_of_same_packet) {
         if (!spur_loss_write(target, outlet, NULL))
             return false;
+        if (target->options->piece_bytes && outlet->folder->writer)
+            spur_folder_measure(target, outlet->folder);
         *loss = (struct spur_loss){0, 0, report->has_range, from, until, until};
         target->piece.bytes += LOSS_BYTES;
     }
@@ -90,6 +92,7 @@ bool spur_loss_write(struct spur_ctf_target *target, struct spur_outlet *outlet,
     if (!loss.events && !loss.packets)
         return true;
     outlet->loss = (struct spur_loss){0};
+    target->piece.bytes -= LOSS_BYTES;
 
     struct spur_ctf_values context = next ? next->context : (struct spur_ctf_values){0};
     if (!next && stream->trace->format == SPUR_TRACE_CTF) {

@@ -158,6 +158,9 @@ static struct spur_packet_outline times_of_packet(const struct spur_event *event
 static SPUR_OUTLINE bool follow_packet(struct spur_ctf_target *target, struct spur_outlet *outlet,
                                        const struct spur_event *event)
 {
+    if (outlet->folder->only_copies)
+        return spur_error_set(target->error, "%s changed while it was being converted",
+                              outlet->stream->path);
     struct spur_packet_outline outline = times_of_packet(event);
     if (outlet->open_packet == event->packet->serial)
         outline.begin_cycles = event->cycles;
@@ -195,7 +198,8 @@ bool spur_outlet_write_values(struct spur_ctf_target *target, struct spur_outlet
 static struct spur_encoded_body body_of(const struct spur_event *event,
                                         const struct spur_step *last_step)
 {
-    uint64_t begin = event->slots[0], end = event->slots[last_step->slot] + last_step->run_bits;
+    uint64_t begin = event->slots[event->type->program->slot];
+    uint64_t end = event->slots[last_step->slot] + last_step->run_bits;
     return (struct spur_encoded_body){spur_bytes_at(begin), begin % 8, begin % 8 + end - begin};
 }
 
@@ -217,12 +221,13 @@ bool spur_outlet_write(struct spur_ctf_target *target, struct spur_outlet *outle
         !follow_packet(target, outlet, event))
         return false;
     struct spur_track *track = outlet->track;
-    const struct spur_type_outlet *type = &target->types[event->type->index];
-    /* The first event of each type goes the long way, which finds its encoder. */
-    if (type->encoder && type->recast->last_step && event->cycles >= track->cycles) {
-        enum spur_copy_status status =
-            spur_stream_writer_copy_event(track->writer, type->encoder, event->cycles,
-                                          body_of(event, type->recast->last_step), target->error);
+    const struct spur_step *last_step = target->types[event->type->index].recast->last_step;
+    const struct spur_event_encoder *encoder = encoder_of(target, outlet, event->type);
+    if (!encoder)
+        return false;
+    if (last_step && event->cycles >= track->cycles) {
+        enum spur_copy_status status = spur_stream_writer_copy_event(
+            track->writer, encoder, event->cycles, body_of(event, last_step), target->error);
         track->cycles = event->cycles;
         if (status != SPUR_COPY_UNFIT)
             return status == SPUR_COPY_DONE;

@@ -11,10 +11,14 @@
 /* Each time a stream's clock steps back, its events go on in another of these. */
 #define SPUR_MAX_TRACKS 64
 
+/* A piece with less room than this for new events is of no use. */
+#define SPUR_LEAST_DATA_BYTES 1024
+
 /* The output of one input trace. */
 struct spur_folder {
     const struct spur_trace *trace;
     struct spur_recast recast;
+    bool only_copies; /* its classes are not fit for writing events anew */
     const char *name; /* within the piece; "" for the only one */
     uint64_t metadata_bytes, packet_bytes;
     bool shares_identity; /* with an earlier trace, which readers would join it to */
@@ -23,7 +27,7 @@ struct spur_folder {
     /* Of the open piece. The writer is NULL until it is needed. */
     struct spur_encoder *encoder;
     struct spur_trace_writer *writer;
-    bool keeps_identity;
+
     uint64_t spare_id, data_bytes;
     struct spur_map file_names;
 };
@@ -115,6 +119,15 @@ void spur_folder_measure(struct spur_ctf_target *target, struct spur_folder *fol
 /* Closes it in any case. */
 bool spur_folder_close(struct spur_folder *folder, struct spur_error *error);
 
+/* ---- Identities ---- */
+
+/* Sets each folder's `shares_identity`. */
+bool spur_identities_compare(struct spur_ctf_target *target);
+bool spur_identities_relate_clocks(struct spur_ctf_target *target);
+
+/* For the open piece. It fails for lack of memory, and leaves the error to the caller. */
+bool spur_identity_renew(struct spur_ctf_target *target, struct spur_folder *folder);
+
 /* ---- Outlets ---- */
 
 /* The times that the input gives a packet, and the values of its header and context. */
@@ -163,6 +176,10 @@ bool spur_loss_write(struct spur_ctf_target *target, struct spur_outlet *outlet,
 
 /* ---- Copying packets ---- */
 
+/* Whether the next would copy every packet of the folder's trace, if its layout stayed. */
+bool spur_copy_takes_all(struct spur_ctf_target *target, const struct spur_folder *folder);
+
+/* Copies each stream as far as it is sound. */
 bool spur_copy_streams(struct spur_ctf_target *target, const struct spur_copying *copying);
 
 /* For a piece that has just been opened. */

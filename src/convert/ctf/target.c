@@ -61,8 +61,9 @@ static void set_size_limit(struct spur_ctf_target *target)
             spur_folder_measure(target, &target->folders[i]);
             metadata += target->folders[i].metadata_bytes;
         }
-    uint64_t least = target->piece.bytes + (target->piece.bytes - metadata) / 4;
-    target->piece.most_bytes = least > asked ? least : asked;
+    uint64_t bytes = target->piece.bytes, share = (bytes - metadata) / 4;
+    bool has_room = bytes + share + SPUR_LEAST_DATA_BYTES <= asked;
+    target->piece.most_bytes = has_room ? asked : bytes + (share > asked / 2 ? share : asked / 2);
 }
 
 static bool open_piece(void *state, const char *path, int64_t begin_ns, struct spur_error *error)

@@ -228,11 +228,9 @@ static const char *name_member(struct spur_recaster *recaster, struct body *body
     if (member->class.roles)
         return recaster->writes_tsdl ? spur_recast_role_name(recaster->scope, member->class.roles)
                                      : member->name;
-    /* New framing takes these names in either language. */
     bool is_reserved = recaster->scope == SPUR_SCOPE_PACKET_CONTEXT && !body->recipe->parent &&
-                       (recaster->writes_tsdl || !recaster->keeps_roles) &&
                        spur_recast_role_of(recaster->scope, member->name);
-    if (!is_reserved && (!recaster->writes_tsdl || spur_tsdl_can_name_member(member->name)))
+    if (!recaster->writes_tsdl || (!is_reserved && spur_tsdl_can_name_member(member->name)))
         return member->name;
     recaster->changes[SPUR_CHANGE_NAME]++;
     const char *name = spur_name_identifier(recaster->arena, "", member->name);

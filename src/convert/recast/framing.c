@@ -114,8 +114,15 @@ static struct spur_field_class *make_plain(struct spur_recaster *recaster, enum 
         return NULL;
     for (size_t i = 0; i < SPUR_COUNT_OF(framing_fields); i++) {
         const struct framing_field *field = &framing_fields[i];
-        if (field->scope == scope && field->class.roles & roles)
-            members[count++] = (struct spur_member){field->name, &field->class};
+        if (field->scope != scope || !(field->class.roles & roles))
+            continue;
+        /* In CTF 2 other fields keep such names. */
+        const char *name = field->name;
+        while (name && rest && spur_field_class_member(rest, name))
+            name = spur_arena_format(recaster->arena, "_%s", name);
+        if (!name)
+            return NULL;
+        members[count++] = (struct spur_member){name, &field->class};
     }
     for (size_t i = 0; i < more; i++)
         members[count++] = rest->members[i];
@@ -165,14 +172,14 @@ static bool recast_packet_context(struct spur_recaster *recaster,
 {
     const enum spur_scope scope = SPUR_SCOPE_PACKET_CONTEXT;
     struct survey survey = survey_of(scope, plan->packet_context);
-    unsigned needed = SIZES | (stream_class->clock ? TIMES : 0);
+    unsigned needed = (recaster->only_copies ? 0 : SIZES) | (stream_class->clock ? TIMES : 0);
     bool is_kept = !survey.is_odd && (survey.roles & needed) == needed;
     if (!spur_recast_scope(recaster, scope, plan->packet_context, is_kept))
         return false;
     const struct spur_field_class *own = spur_recipe_class(recaster->roots[scope]);
     stream_class->packet_context =
-        is_kept ? own : make_plain(recaster, scope, needed | survey.roles, own);
-    return stream_class->packet_context;
+        is_kept ? own : make_plain(recaster, scope, SIZES | needed | survey.roles, own);
+    return is_kept || stream_class->packet_context;
 }
 
 /* In CTF 1.8 any field can move the clock, and so give the next event its time. */

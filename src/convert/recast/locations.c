@@ -50,6 +50,8 @@ static const struct spur_recipe *find_target(const struct spur_recaster *recaste
 static bool keeps_its_value(const struct spur_recaster *recaster, const struct spur_recipe *target,
                             enum spur_scope scope)
 {
+    if (recaster->only_copies)
+        return true;
     if (recaster->scope == SPUR_SCOPE_EVENT_HEADER)
         return scope == SPUR_SCOPE_EVENT_HEADER;
     return scope != SPUR_SCOPE_EVENT_HEADER && !target->source->field_class->roles;

@@ -7,7 +7,7 @@
 struct spur_recaster {
     struct spur_arena *arena;
     uint64_t *changes;
-    bool writes_tsdl;
+    bool writes_tsdl, only_copies;
 
     const struct spur_recipe *roots[SPUR_SCOPE_COUNT]; /* NULL where absent or replaced */
     enum spur_scope scope;

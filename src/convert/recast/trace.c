@@ -104,13 +104,25 @@ static bool recast_clocks(struct work *work)
     return going;
 }
 
+static bool needs_only_bytes(const struct spur_field_class *field)
+{
+    for (size_t i = 0; field && i < field->member_count; i++)
+        if (!needs_only_bytes(field->members[i].field_class))
+            return false;
+    return !field || (field->alignment <= 8 && needs_only_bytes(field->element));
+}
+
 /* A body's place in memory tells its bit within a byte, but no more of its place in the packet. */
 static const struct spur_step *last_step_if_movable(const struct spur_event_type *type)
 {
+    const struct spur_event_class *class = type->event_class;
     const struct spur_step *step = type->program;
-    while (step->align_mask < 8 && step->action != SPUR_ACTION_END)
+    while (step->action != SPUR_ACTION_END)
         step++;
-    return type->layout != SPUR_LAYOUT_ANY && step->align_mask < 8 ? step : NULL;
+    return needs_only_bytes(class->stream_class->common_context) &&
+                   needs_only_bytes(class->specific_context) && needs_only_bytes(class->payload)
+               ? step
+               : NULL;
 }
 
 static bool recast_type(struct work *work, const struct spur_event_type *type,
@@ -167,7 +179,12 @@ static bool recast_stream(struct work *work, const struct spur_stream_plan *plan
             return false;
         recast->keeps_layout &= !recaster->changed_layout;
     }
-    return true;
+    if (!recaster->only_copies)
+        return true;
+    /* The writer would refuse some event headers, and has no need of one. */
+    const struct spur_stream_class bare = {class->id, .clock = class->clock,
+                                           .packet_context = class->packet_context};
+    return (recast->class = spur_arena_copy(recaster->arena, &bare, sizeof bare));
 }
 
 static void identify_trace(struct work *work)
@@ -202,14 +219,16 @@ static bool recast_all(struct work *work, struct spur_recast *recast)
 }
 
 bool spur_recast_trace(struct spur_recast *recast, const struct spur_trace *trace, int ctf_version,
-                       struct spur_error *error)
+                       bool only_copies, struct spur_error *error)
 {
     *recast = (struct spur_recast){spur_trace_class_create()};
     if (!recast->class)
         return spur_error_no_memory(error);
     recast->class->ctf_version = ctf_version;
-    struct work work = {
-        {&recast->class->arena, recast->changes, ctf_version == 1}, recast->class, trace, error};
+    struct work work = {{&recast->class->arena, recast->changes, ctf_version == 1, only_copies},
+                        recast->class,
+                        trace,
+                        error};
     bool done = recast_all(&work, recast);
     spur_map_release(&work.clocks);
     return done || spur_error_no_memory(error);
