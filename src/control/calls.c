@@ -1,7 +1,7 @@
 /* Each call is one request. The daemon checks the arguments. */
 #include "control/connection.h"
 
-#define ASK(...) spur_control_ask(control, &(const struct spur_request){__VA_ARGS__}, error)
+#define ASK(...) spur_control_ask(control, &(const struct spur_control_request){__VA_ARGS__}, error)
 
 const char *spur_control_list(struct spur_control *control, enum spur_listing what,
                               const char *name, struct spur_error *error)

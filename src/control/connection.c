@@ -60,8 +60,8 @@ void spur_control_close(struct spur_control *control)
     errno = number;
 }
 
-const char *spur_control_ask(struct spur_control *control, const struct spur_request *request,
-                             struct spur_error *error)
+const char *spur_control_ask(struct spur_control *control,
+                             const struct spur_control_request *request, struct spur_error *error)
 {
     bool ok = spur_control_send(control->socket, request, error) &&
               spur_control_receive(control->socket, &control->reply, error);
@@ -70,7 +70,7 @@ const char *spur_control_ask(struct spur_control *control, const struct spur_req
 
 bool spur_control_act_for(struct spur_control *control, uint32_t uid, struct spur_error *error)
 {
-    const struct spur_request request = {SPUR_COMMAND_ACT_FOR, .value = uid};
+    const struct spur_control_request request = {SPUR_COMMAND_ACT_FOR, .value = uid};
     if (!spur_control_ask(control, &request, error))
         return false;
     control->acts_for_one_user = true;

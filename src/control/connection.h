@@ -13,8 +13,8 @@ struct spur_control {
 };
 
 /* The reply's text, or NULL on failure. */
-const char *spur_control_ask(struct spur_control *control, const struct spur_request *request,
-                             struct spur_error *error);
+const char *spur_control_ask(struct spur_control *control,
+                             const struct spur_control_request *request, struct spur_error *error);
 
 /* Another connection to the same daemon, which acts for the same user. NULL on failure. */
 struct spur_control *spur_control_connect_again(const struct spur_control *control,

@@ -79,7 +79,8 @@ static bool send_text(int socket, const char *text, size_t size, struct spur_err
     return send_all(socket, &frame, sizeof frame, error) && send_all(socket, text, size, error);
 }
 
-bool spur_control_send(int socket, const struct spur_request *request, struct spur_error *error)
+bool spur_control_send(int socket, const struct spur_control_request *request,
+                       struct spur_error *error)
 {
     struct json_object *json = spur_form_write(&spur_request_form, request, error);
     if (!json) {

@@ -23,7 +23,8 @@ struct sockaddr_un spur_control_address(const char *path, int folder);
 /* A socket on which a daemon that may be trusted has greeted us, or -1. */
 int spur_control_dial(const char *run_folder, struct spur_error *error);
 
-bool spur_control_send(int socket, const struct spur_request *request, struct spur_error *error);
+bool spur_control_send(int socket, const struct spur_control_request *request,
+                       struct spur_error *error);
 
 /* Replaces `text`, and reads nothing beyond the frame. A refusal is a failure. */
 bool spur_control_receive(int socket, struct spur_buffer *text, struct spur_error *error);

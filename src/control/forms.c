@@ -146,7 +146,7 @@ static const struct spur_form_member notification_members[] = {
 const struct spur_form spur_notification_form = {notification_members, sizeof(OWNER), false};
 #undef OWNER
 
-#define OWNER struct spur_request
+#define OWNER struct spur_control_request
 static const struct spur_form_member request_members[] = {
     {MEMBER(command, WORD), .words = command_words},
     {MEMBER(session, TEXT)},

@@ -69,7 +69,7 @@ struct spur_items {
 };
 
 /* The arguments of every call. It travels as a JSON object. */
-struct spur_request {
+struct spur_control_request {
     uint64_t command; /* enum spur_command */
     const char *session, *channel, *name;
     uint64_t attribute, schedule, value;

@@ -19,7 +19,7 @@ struct spur_subscription *spur_control_subscribe(struct spur_control *control, c
         (void)SPUR_CONTROL_FAIL(error, EINVAL, "out of memory");
         return NULL;
     }
-    const struct spur_request request = {SPUR_COMMAND_SUBSCRIBE, .name = trigger};
+    const struct spur_control_request request = {SPUR_COMMAND_SUBSCRIBE, .name = trigger};
     subscription->control = spur_control_connect_again(control, error);
     if (subscription->control && spur_control_ask(subscription->control, &request, error))
         return subscription;
