@@ -1,0 +1,32 @@
+spur_room(daemon SOURCES
+  admission.c
+  channel_settings.c
+  channels.c
+  client.c
+  clients.c
+  daemon.c
+  detach.c
+  firing.c
+  home.c
+  json.c
+  listing.c
+  live.c
+  log.c
+  names.c
+  program_listing.c
+  rotation.c
+  rules.c
+  service.c
+  sessions.c
+  snapshots.c
+  tracking.c
+  triggers.c
+  USES spur_control spur_recorder)
+
+# The unit names the command's full path, and the prefix may be chosen only when installing.
+install(CODE "
+  get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE)
+  get_filename_component(spur \"${CMAKE_INSTALL_BINDIR}/spur\" ABSOLUTE BASE_DIR \"\${prefix}\")
+  configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/spur.service.in\"
+    \"${CMAKE_CURRENT_BINARY_DIR}/spur.service\" @ONLY)")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/spur.service DESTINATION lib/systemd/system)
