@@ -9,6 +9,7 @@ Make a fixture of `private_daemon`, or of `private_place` when a command is to s
 """
 
 import contextlib
+import functools
 import json
 import os
 import select
@@ -82,15 +83,15 @@ class Connection:
             raise Refusal(status, text)
         return json.loads(text) if text.startswith(("[", "{")) else text
 
+    def ask(self, command, session=None, **members):
+        self.socket.sendall(frame({"command": command, "session": session, **members}))
+        return self.receive()
+
     def __getattr__(self, command):
-        def ask(session=None, **members):
-            self.socket.sendall(frame({"command": command, "session": session, **members}))
-            return self.receive()
-        return ask
+        return functools.partial(self.ask, command)
 
     def create(self, name, output=None, **settings):
-        settings |= {"name": name, "output": output and str(output)}
-        return self.__getattr__("create")(new_session=settings)
+        self.ask("create", new_session={"name": name, "output": output and str(output), **settings})
 
     def session(self, name):
         return self.list_sessions(name=name)[0]
@@ -171,6 +172,16 @@ class Daemon:
 
     def kill(self):
         self.stop(signal.SIGKILL)
+
+    @contextlib.contextmanager
+    def paused(self):
+        pid = self.pid
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "T")
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
 
 
 @contextlib.contextmanager
