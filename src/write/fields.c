@@ -219,6 +219,17 @@ static const struct spur_field_class *search(const struct place *place, struct w
     return NULL;
 }
 
+/* TSDL allows these, but Babeltrace then cannot open the trace. */
+static bool check_tsdl_way(const struct place *place)
+{
+    if (place->scope == SPUR_SCOPE_SPECIFIC_CONTEXT)
+        return REFUSE(place, "in CTF 1.8 it cannot depend on another field; write CTF 2");
+    return place->field->kind != SPUR_FIELD_VARIANT ||
+           !(place->field->location.has_origin || strchr(place->given->depends_on, '.')) ||
+           REFUSE(place,
+                  "in CTF 1.8 its selector must be a member of a structure around it; write CTF 2");
+}
+
 static const struct spur_field_class *locate(const struct place *place)
 {
     struct way way = {0};
@@ -228,6 +239,8 @@ static const struct spur_field_class *locate(const struct place *place)
                      place->given->depends_on);
         return NULL;
     }
+    if (place->builder->ctf_version == 1 && !check_tsdl_way(place))
+        return NULL;
     const char **path = (const char **)allocate(place, way.length, sizeof *path);
     if (!path)
         return NULL;
@@ -291,7 +304,7 @@ static bool suits_tsdl(const struct place *place, const char *name)
 {
     if (place->field->kind == SPUR_FIELD_VARIANT)
         return spur_tsdl_is_plain_name(name) && name[0] != '_';
-    return spur_is_identifier(name);
+    return spur_tsdl_can_name_member(name);
 }
 
 static bool add_member(const struct place *place, const struct spur_ctf_field *given,

@@ -213,6 +213,11 @@ static char *widen(struct spur_bytes text, enum spur_encoding encoding, size_t *
     return wide;
 }
 
+static size_t unit_of(const struct spur_field_class *field)
+{
+    return field->encoding == SPUR_ENCODING_UTF8 ? 1 : spur_wide_text_unit(field->encoding);
+}
+
 static bool has_nul(struct spur_bytes text, enum spur_encoding encoding)
 {
     if (encoding == SPUR_ENCODING_UTF8)
@@ -225,22 +230,16 @@ static enum spur_run_status put_encoded(struct spur_sink *sink, const struct spu
                                         struct spur_error *error)
 {
     const struct spur_field_class *field = node->field;
-    if (field->extent == SPUR_EXTENT_TERMINATED) {
-        size_t unit =
-            field->encoding == SPUR_ENCODING_UTF8 ? 1 : spur_wide_text_unit(field->encoding);
-        if (bytes.size % unit)
-            return spur_refuse_field(node, error, "was given a part of a code unit");
-        length = bytes.size + unit;
-    }
+    if (field->extent == SPUR_EXTENT_TERMINATED)
+        length = bytes.size + unit_of(field);
     if (bytes.size > length || (field->kind == SPUR_FIELD_BLOB && bytes.size != length))
         return spur_refuse_field(node, error,
                                  "has a length of %" PRIu64 " bytes, and was given %zu", length,
                                  bytes.size);
     char *to = sink->packet + sink->at / 8;
-    if (length > UINT64_MAX / 16 || (sink->at += length * 8) > sink->limit) {
-        sink->at = length > UINT64_MAX / 16 ? UINT64_MAX / 2 : sink->at;
+    sink->at += 8 * (length < UINT64_MAX / 16 ? length : UINT64_MAX / 16);
+    if (sink->at > sink->limit)
         return SPUR_RUN_NEEDS_ROOM;
-    }
     if (bytes.size)
         memcpy(to, bytes.data, bytes.size);
     memset(to + bytes.size, 0, length - bytes.size);
@@ -259,6 +258,9 @@ enum spur_run_status spur_put_bytes(struct spur_sink *sink, const struct spur_no
     if ((is_text || field->extent == SPUR_EXTENT_TERMINATED) &&
         has_nul(bytes, is_text ? SPUR_ENCODING_UTF8 : field->encoding))
         return spur_refuse_field(node, error, "was given text with a NUL, where it would end");
+    if (field->extent == SPUR_EXTENT_TERMINATED ? !is_text && bytes.size % unit_of(field)
+                                                : is_text && length % unit_of(field))
+        return spur_refuse_field(node, error, "would end inside a code unit");
     if (!is_text || field->encoding == SPUR_ENCODING_UTF8 || !bytes.size)
         return put_encoded(sink, node, length, bytes, error);
 

@@ -1,0 +1,12 @@
+spur_unit_test(test_ctf_writer spur_shared)
+spur_unit_test(test_fxt_writer spur_shared)
+spur_unit_test(test_stream_writer spur_write)
+spur_python_test(test_write_examples)
+spur_python_test(test_write_properties)
+spur_python_test(test_written_traces)
+if(SPUR_TESTS)
+  spur_program(random_records SOURCES random.c random_records.c USES spur_write spur_fxt)
+  spur_program(random_trace SOURCES random.c random_fields.c random_trace.c random_values.c
+    USES spur_shared spur_base m)
+  spur_program(scenes SOURCES scenes.c USES spur_shared)
+endif()
