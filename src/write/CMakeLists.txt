@@ -8,6 +8,7 @@ spur_room(write IN_LIBSPUR SOURCES
   field_rules.c
   fields.c
   fxt_dictionary.c
+  fxt_events.c
   fxt_file.c
   fxt_framing.c
   fxt_records.c

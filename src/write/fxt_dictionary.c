@@ -8,9 +8,16 @@ enum {
     MAX_TEXT_BYTES = 16 << 20, /* beyond it, long strings are written again at each use */
 };
 
+static uint16_t *bucket_of(const struct spur_fxt_dictionary *table, uint32_t index)
+{
+    const struct spur_fxt_definition *entry = &table->entries[index];
+    return spur_fxt_bucket_of(
+        table, (struct spur_fxt_key){entry->head, entry->tail, {entry->text, entry->size}});
+}
+
 static void link_entry(struct spur_fxt_dictionary *table, uint32_t index)
 {
-    uint16_t *bucket = &table->buckets[table->entries[index].hash & table->bucket_mask];
+    uint16_t *bucket = bucket_of(table, index);
     table->entries[index].next = *bucket;
     *bucket = index;
 }
@@ -31,7 +38,7 @@ static bool grow(struct spur_fxt_dictionary *table, uint32_t index)
     memset(entries + table->capacity, 0, (capacity - table->capacity) * sizeof *entries);
     free(table->buckets);
     table->buckets = buckets;
-    table->bucket_mask = capacity * BUCKETS_PER_ENTRY - 1;
+    table->hash_shift = 64 - __builtin_ctz(capacity * BUCKETS_PER_ENTRY);
     table->capacity = capacity;
     for (uint32_t i = 1; i < capacity; i++)
         if (entries[i].size)
@@ -44,7 +51,7 @@ static void forget(struct spur_fxt_dictionary *table, uint32_t index)
     struct spur_fxt_definition *entry = &table->entries[index];
     if (!entry->size)
         return;
-    uint16_t *link = &table->buckets[entry->hash & table->bucket_mask];
+    uint16_t *link = bucket_of(table, index);
     while (*link != index)
         link = &table->entries[*link].next;
     *link = entry->next;
@@ -74,7 +81,7 @@ void spur_fxt_dictionary_release(struct spur_fxt_dictionary *table)
     *table = (struct spur_fxt_dictionary){0};
 }
 
-uint32_t spur_fxt_dictionary_take_index(struct spur_fxt_dictionary *table, uint64_t record)
+uint32_t spur_fxt_dictionary_take_index(struct spur_fxt_dictionary *table, uint32_t record)
 {
     uint32_t index = table->last_taken;
     do
@@ -83,8 +90,16 @@ uint32_t spur_fxt_dictionary_take_index(struct spur_fxt_dictionary *table, uint6
     return table->last_taken = index;
 }
 
+uint32_t spur_fxt_dictionary_keep(struct spur_fxt_dictionary *table, struct spur_bytes bytes,
+                                  uint32_t record)
+{
+    uint32_t index = spur_fxt_dictionary_find(table, bytes);
+    table->entries[index].last_record = record;
+    return index;
+}
+
 bool spur_fxt_dictionary_set(struct spur_fxt_dictionary *table, uint32_t index,
-                             struct spur_bytes bytes, uint64_t record)
+                             struct spur_bytes bytes, uint32_t record)
 {
     if (index >= table->capacity && !grow(table, index))
         return false;
@@ -93,7 +108,7 @@ bool spur_fxt_dictionary_set(struct spur_fxt_dictionary *table, uint32_t index,
     entry->last_record = record;
 
     /* Copies of one text would make a long chain, and one is enough. */
-    if (!bytes.size || spur_fxt_dictionary_find(table, bytes, record))
+    if (!bytes.size || spur_fxt_dictionary_keep(table, bytes, record))
         return true;
     if (bytes.size > SPUR_FXT_SHORT_KEY_BYTES) {
         if (*table->text_bytes + bytes.size > MAX_TEXT_BYTES)
@@ -107,7 +122,7 @@ bool spur_fxt_dictionary_set(struct spur_fxt_dictionary *table, uint32_t index,
     entry->head = key.head;
     entry->tail = key.tail;
     entry->size = bytes.size;
-    entry->hash = spur_fxt_key_hash(key);
+
     link_entry(table, index);
     return true;
 }

@@ -15,17 +15,16 @@ struct spur_fxt_key {
 
 struct spur_fxt_definition {
     uint64_t head, tail;
-    uint64_t last_record; /* the number of the last record that needed it */
     char *text;           /* a long key */
-    uint32_t hash;
-    uint16_t size; /* 0 when the content is not known */
-    uint16_t next; /* in its bucket */
+    uint32_t last_record; /* the number of the last record that was told to keep it */
+    uint16_t size;        /* 0 when the content is not known */
+    uint16_t next;        /* in its bucket */
 };
 
 struct spur_fxt_dictionary {
     struct spur_fxt_definition *entries; /* index 0 is never used */
     uint16_t *buckets;
-    uint32_t capacity, bucket_mask;
+    uint32_t capacity, hash_shift;
     uint32_t last_index, last_taken;
     size_t *text_bytes; /* held by all of a writer's tables together */
 };
@@ -36,11 +35,15 @@ bool spur_fxt_dictionary_init(struct spur_fxt_dictionary *table, uint32_t last_i
 void spur_fxt_dictionary_release(struct spur_fxt_dictionary *table);
 
 /* The index to use next: each in turn, except those that this record needs. */
-uint32_t spur_fxt_dictionary_take_index(struct spur_fxt_dictionary *table, uint64_t record);
+uint32_t spur_fxt_dictionary_take_index(struct spur_fxt_dictionary *table, uint32_t record);
+
+/* As spur_fxt_dictionary_find(), and keeps the entry from being replaced during this record. */
+uint32_t spur_fxt_dictionary_keep(struct spur_fxt_dictionary *table, struct spur_bytes bytes,
+                                  uint32_t record);
 
 /* Replaces an entry; an empty `bytes` only forgets it. False when out of memory. */
 bool spur_fxt_dictionary_set(struct spur_fxt_dictionary *table, uint32_t index,
-                             struct spur_bytes bytes, uint64_t record);
+                             struct spur_bytes bytes, uint32_t record);
 
 /* Reads no byte outside the text, which is the caller's and has no padding. */
 SPUR_INLINE struct spur_fxt_key spur_fxt_key_of(struct spur_bytes bytes)
@@ -59,31 +62,48 @@ SPUR_INLINE struct spur_fxt_key spur_fxt_key_of(struct spur_bytes bytes)
                                  (uint8_t)data[size - 1], bytes};
 }
 
-SPUR_INLINE uint32_t spur_fxt_key_hash(struct spur_fxt_key key)
+SPUR_INLINE uint16_t *spur_fxt_bucket_of(const struct spur_fxt_dictionary *table,
+                                         struct spur_fxt_key key)
 {
     const uint64_t odd = 0x9E3779B97F4A7C15;
     uint64_t hash = key.head * odd;
-    if (key.bytes.size > SPUR_FXT_SHORT_KEY_BYTES)
-        for (size_t at = 8; at + 8 < key.bytes.size; at += 8)
-            hash = (__builtin_bswap64(hash) ^ spur_load_word(key.bytes.data + at)) * odd;
-    return __builtin_bswap64((__builtin_bswap64(hash) ^ key.tail) * odd);
+    for (size_t at = 8; at + 8 < key.bytes.size; at += 8)
+        hash = (__builtin_bswap64(hash) ^ spur_load_word(key.bytes.data + at)) * odd;
+    return &table->buckets[(hash + key.tail) * odd >> table->hash_shift];
 }
 
-/* The index that holds these bytes, now marked as needed by the record; 0 if there is none. */
-SPUR_INLINE uint32_t spur_fxt_dictionary_find(struct spur_fxt_dictionary *table,
-                                              struct spur_bytes bytes, uint64_t record)
+SPUR_INLINE bool spur_fxt_defines(const struct spur_fxt_definition *entry, struct spur_fxt_key key)
 {
-    struct spur_fxt_key key = spur_fxt_key_of(bytes);
-    uint32_t index = table->buckets[spur_fxt_key_hash(key) & table->bucket_mask];
-    for (; index; index = table->entries[index].next) {
-        struct spur_fxt_definition *entry = &table->entries[index];
-        if (SPUR_LIKELY(entry->head == key.head && entry->tail == key.tail &&
-                        entry->size == bytes.size) &&
-            (bytes.size <= SPUR_FXT_SHORT_KEY_BYTES ||
-             memcmp(entry->text, bytes.data, bytes.size) == 0)) {
-            entry->last_record = record;
+    if (SPUR_UNLIKELY(entry->head != key.head || entry->tail != key.tail ||
+                      entry->size != key.bytes.size))
+        return false;
+    for (size_t at = 8; at + 8 < key.bytes.size; at += 8)
+        if (spur_load_word(entry->text + at) != spur_load_word(key.bytes.data + at))
+            return false;
+    return true;
+}
+
+SPUR_INLINE uint64_t spur_fxt_dictionary_search(const struct spur_fxt_dictionary *table,
+                                                struct spur_fxt_key key)
+{
+    /* Entry 0 matches nothing, and ends every chain. */
+    uint64_t index = *spur_fxt_bucket_of(table, key);
+    while (SPUR_UNLIKELY(!spur_fxt_defines(&table->entries[index], key)))
+        if (!(index = table->entries[index].next))
             break;
-        }
-    }
     return index;
+}
+
+/* The index that holds these bytes, which are not empty; 0 if there is none. */
+SPUR_INLINE uint64_t spur_fxt_dictionary_find(const struct spur_fxt_dictionary *table,
+                                              struct spur_bytes bytes)
+{
+    /* Each copy is compiled for its own range of sizes. */
+    if (bytes.size < 4)
+        return spur_fxt_dictionary_search(table, spur_fxt_key_of(bytes));
+    if (bytes.size < 8)
+        return spur_fxt_dictionary_search(table, spur_fxt_key_of(bytes));
+    if (bytes.size <= SPUR_FXT_SHORT_KEY_BYTES)
+        return spur_fxt_dictionary_search(table, spur_fxt_key_of(bytes));
+    return spur_fxt_dictionary_search(table, spur_fxt_key_of(bytes));
 }

@@ -135,7 +135,7 @@ static void define_thread(struct spur_fxt_writer *writer, uint64_t index,
     uint64_t *at = spur_fxt_put_word(spur_fxt_begin(writer), thread->process_id);
     spur_fxt_end(writer, spur_fxt_put_word(at, thread->thread_id),
                  SPUR_FXT_TYPE_THREAD | index << 16);
-    struct spur_bytes key = {(const char *)thread, sizeof *thread};
+    struct spur_bytes key = spur_fxt_thread_key(thread);
     if (index &&
         !spur_fxt_dictionary_set(&writer->provider->threads, index, key, writer->record_number))
         spur_fxt_run_out_of_memory(writer);
@@ -144,11 +144,10 @@ static void define_thread(struct spur_fxt_writer *writer, uint64_t index,
 uint32_t spur_fxt_add_string(struct spur_fxt_writer *writer, struct spur_bytes text)
 {
     struct spur_fxt_dictionary *strings = &writer->provider->strings;
-    uint32_t index = 0;
-    if (text.size > SPUR_FXT_MAX_TEXT_BYTES) {
-        text = spur_fxt_cut(writer, text, SPUR_FXT_MAX_TEXT_BYTES);
-        index = spur_fxt_dictionary_find(strings, text, writer->record_number);
-    }
+    if (!text.size)
+        return 0;
+    text = spur_fxt_cut(writer, text, SPUR_FXT_MAX_TEXT_BYTES);
+    uint32_t index = spur_fxt_dictionary_keep(strings, text, writer->record_number);
     if (!index) {
         index = spur_fxt_dictionary_take_index(strings, writer->record_number);
         define_string(writer, index, text);
@@ -158,9 +157,13 @@ uint32_t spur_fxt_add_string(struct spur_fxt_writer *writer, struct spur_bytes t
 
 uint32_t spur_fxt_add_thread(struct spur_fxt_writer *writer, const struct spur_fxt_thread *thread)
 {
+    struct spur_fxt_dictionary *threads = &writer->provider->threads;
     uint32_t index =
-        spur_fxt_dictionary_take_index(&writer->provider->threads, writer->record_number);
-    define_thread(writer, index, thread);
+        spur_fxt_dictionary_keep(threads, spur_fxt_thread_key(thread), writer->record_number);
+    if (!index) {
+        index = spur_fxt_dictionary_take_index(threads, writer->record_number);
+        define_thread(writer, index, thread);
+    }
     return index;
 }
 

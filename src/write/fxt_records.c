@@ -2,7 +2,7 @@
  * The records that say what happened. Each is checked and sized first, then its strings and
  * threads are defined if they are new, and only then is it written.
  */
-#include "write/fxt_state.h"
+#include "write/fxt_words.h"
 
 #define MAX_LARGE_WORDS UINT32_MAX
 
@@ -37,12 +37,12 @@ static const uint32_t without_arguments =
 static const uint32_t with_data = 1u << SPUR_FXT_LOG | 1u << SPUR_FXT_LARGE_BLOB_EVENT |
                                   1u << SPUR_FXT_LARGE_BLOB_ATTACHMENT | 1u << SPUR_FXT_BLOB;
 
-SPUR_INLINE bool is_among(enum spur_fxt_kind kind, uint32_t kinds)
+static bool is_among(enum spur_fxt_kind kind, uint32_t kinds)
 {
     return kinds >> kind & 1;
 }
 
-SPUR_INLINE bool has_bytes(const struct spur_fxt_argument *argument)
+static bool has_bytes(const struct spur_fxt_argument *argument)
 {
     return argument->type == SPUR_FXT_ARGUMENT_STRING || argument->type == SPUR_FXT_ARGUMENT_BLOB;
 }
@@ -74,7 +74,7 @@ static uint64_t fixed_words(enum spur_fxt_kind kind)
 }
 
 /* With string values in the table, only blobs can make a record too long. */
-static SPUR_OUTLINE bool check_room(const struct spur_fxt_record *record, struct spur_error *error)
+static bool check_room(const struct spur_fxt_record *record, struct spur_error *error)
 {
     uint64_t words = fixed_words(record->kind);
     for (size_t i = 0; i < record->argument_count; i++) {
@@ -90,8 +90,8 @@ static SPUR_OUTLINE bool check_room(const struct spur_fxt_record *record, struct
                           "the size of the record with its blob arguments", error);
 }
 
-static SPUR_OUTLINE bool refuse_argument(const struct spur_fxt_record *record, size_t index,
-                                         struct spur_error *error)
+static bool refuse_argument(const struct spur_fxt_record *record, size_t index,
+                            struct spur_error *error)
 {
     enum spur_fxt_argument_type type = record->arguments[index].type;
     if ((unsigned)type > SPUR_FXT_ARGUMENT_BLOB)
@@ -99,26 +99,21 @@ static SPUR_OUTLINE bool refuse_argument(const struct spur_fxt_record *record, s
     return spur_error_set(error, "the value of argument %zu does not fit in 32 bits", index);
 }
 
-SPUR_INLINE bool check_arguments(const struct spur_fxt_record *record,
-                                 struct references *references, struct spur_error *error)
+static bool check_arguments(const struct spur_fxt_record *record, struct references *references,
+                            struct spur_error *error)
 {
     size_t count = record->argument_count, sizes = 0;
-    if (SPUR_UNLIKELY(count > SPUR_FXT_MAX_ARGUMENTS))
+    if (count > SPUR_FXT_MAX_ARGUMENTS)
         return spur_fxt_check(count, SPUR_FXT_MAX_ARGUMENTS, "the number of arguments", error);
     for (size_t i = 0; i < count; i++) {
         const struct spur_fxt_argument *argument = &record->arguments[i];
-        uint64_t value = argument->as_unsigned;
         if (has_bytes(argument))
             sizes |= argument->as_bytes.size;
-        else if (SPUR_UNLIKELY((unsigned)argument->type > SPUR_FXT_ARGUMENT_BLOB ||
-                               (argument->type == SPUR_FXT_ARGUMENT_UINT32 && value > UINT32_MAX) ||
-                               (argument->type == SPUR_FXT_ARGUMENT_INT32 &&
-                                value - (uint64_t)INT32_MIN > UINT32_MAX)))
+        else if ((unsigned)argument->type > SPUR_FXT_ARGUMENT_BLOB || spur_fxt_overflows(argument))
             return refuse_argument(record, i, error);
     }
     references->argument_count = count;
-    /* Fifteen values of less than 2 KiB each fit in any record. */
-    references->interns_values = sizes >= 2048;
+    references->interns_values = sizes >= SPUR_FXT_SMALL_VALUE_BYTES;
     return !references->interns_values || check_room(record, error);
 }
 
@@ -126,6 +121,9 @@ static bool check_members(const struct spur_fxt_record *record, struct spur_erro
 {
     const struct spur_fxt_scheduling *scheduling = &record->scheduling;
     switch (record->kind) {
+    case SPUR_FXT_INSTANT:
+        return (unsigned)record->scope <= SPUR_FXT_SCOPE_GLOBAL ||
+               spur_error_set(error, "%d is not a scope of an instant event", (int)record->scope);
     case SPUR_FXT_LEGACY_CONTEXT_SWITCH:
         return spur_fxt_check(scheduling->cpu, UINT8_MAX, "a legacy context switch's CPU", error) &&
                spur_fxt_check(scheduling->outgoing_state, 15, "the thread's state", error);
@@ -149,124 +147,62 @@ static bool check_members(const struct spur_fxt_record *record, struct spur_erro
 
 /* ---- Interning ---- */
 
-SPUR_INLINE uint32_t intern_string(struct spur_fxt_writer *writer, struct spur_bytes text)
-{
-    if (!text.size)
-        return 0;
-    uint32_t index = 0;
-    if (SPUR_LIKELY(text.size <= SPUR_FXT_MAX_TEXT_BYTES))
-        index = spur_fxt_dictionary_find(&writer->provider->strings, text, writer->record_number);
-    return SPUR_LIKELY(index) ? index : spur_fxt_add_string(writer, text);
-}
-
-SPUR_INLINE uint32_t intern_thread(struct spur_fxt_writer *writer,
-                                   const struct spur_fxt_thread *thread)
-{
-    struct spur_bytes key = {(const char *)thread, sizeof *thread};
-    uint32_t index =
-        spur_fxt_dictionary_find(&writer->provider->threads, key, writer->record_number);
-    return SPUR_LIKELY(index) ? index : spur_fxt_add_thread(writer, thread);
-}
-
-static SPUR_OUTLINE void intern_values(struct spur_fxt_writer *writer,
-                                       const struct spur_fxt_record *record,
-                                       struct references *references)
+static void intern_values(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
+                          struct references *references)
 {
     for (size_t i = 0; i < references->argument_count; i++)
         if (record->arguments[i].type == SPUR_FXT_ARGUMENT_STRING)
-            references->values[i] = intern_string(writer, record->arguments[i].as_bytes);
+            references->values[i] = spur_fxt_add_string(writer, record->arguments[i].as_bytes);
 }
 
 /* False if the record is refused, or the writer has failed. */
-SPUR_INLINE bool prepare(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
-                         enum spur_fxt_kind kind, struct references *references,
-                         struct spur_error *error)
+static bool prepare(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
+                    struct references *references, struct spur_error *error)
 {
-    references->argument_count = references->category = references->name = references->thread = 0;
-    references->interns_values = false;
+    enum spur_fxt_kind kind = record->kind;
     if (!is_among(kind, without_arguments) && !check_arguments(record, references, error))
         return false;
 
-    const struct spur_fxt_section *provider = writer->provider;
-    if (SPUR_UNLIKELY(
-            !provider || !provider->ticks_per_second ||
-            (record->provider_id && record->provider_id != provider->id) ||
-            (record->ticks_per_second && record->ticks_per_second != provider->ticks_per_second))) {
-        spur_fxt_enter_provider(writer, record);
-        if (writer->has_failed)
-            return false;
-    }
+    spur_fxt_enter_provider(writer, record);
+    if (writer->has_failed)
+        return false;
 
     if (is_among(kind, with_thread))
-        references->thread = intern_thread(writer, &record->thread);
+        references->thread = spur_fxt_add_thread(writer, &record->thread);
     if (is_among(kind, with_category))
-        references->category = intern_string(writer, record->category);
+        references->category = spur_fxt_add_string(writer, record->category);
     if (!is_among(kind, without_name))
-        references->name = intern_string(writer, record->name);
+        references->name = spur_fxt_add_string(writer, record->name);
     for (size_t i = 0; i < references->argument_count; i++)
-        references->names[i] = intern_string(writer, record->arguments[i].name);
-    if (SPUR_UNLIKELY(references->interns_values))
+        references->names[i] = spur_fxt_add_string(writer, record->arguments[i].name);
+    if (references->interns_values)
         intern_values(writer, record, references);
     return true;
 }
 
 /* ---- Writing ---- */
 
-SPUR_INLINE uint64_t *put_arguments(uint64_t *at, const struct spur_fxt_argument *arguments,
-                                    const struct references *references)
+static uint64_t *put_arguments(uint64_t *at, const struct spur_fxt_argument *arguments,
+                               const struct references *references)
 {
     for (size_t i = 0; i < references->argument_count; i++) {
-        const struct spur_fxt_argument *argument = &arguments[i];
-        uint64_t *header = at++, detail = 0;
-        switch (argument->type) {
-        case SPUR_FXT_ARGUMENT_NULL:
-            break;
-        case SPUR_FXT_ARGUMENT_INT32:
-        case SPUR_FXT_ARGUMENT_UINT32:
-            detail = argument->as_unsigned;
-            break;
-        case SPUR_FXT_ARGUMENT_BOOL:
-            detail = argument->as_unsigned != 0;
-            break;
-        case SPUR_FXT_ARGUMENT_STRING:
-            if (references->interns_values) {
-                detail = references->values[i];
-            } else if (argument->as_bytes.size) {
-                detail = SPUR_FXT_INLINE_TEXT | argument->as_bytes.size;
-                at = spur_fxt_put_bytes(at, argument->as_bytes);
-            }
-            break;
-        case SPUR_FXT_ARGUMENT_BLOB:
-            detail = argument->as_bytes.size;
-            at = spur_fxt_put_bytes(at, argument->as_bytes);
-            break;
-        default:
-            at = spur_fxt_put_word(at, argument->as_unsigned);
-        }
-        spur_fxt_put_word(header, argument->type | (uint64_t)(at - header) << 4 |
-                                      (uint64_t)references->names[i] << 16 | detail << 32);
+        uint64_t name = references->names[i];
+        if (references->interns_values && arguments[i].type == SPUR_FXT_ARGUMENT_STRING)
+            at = spur_fxt_put_word(at, spur_fxt_argument_header(SPUR_FXT_ARGUMENT_STRING, 1, name,
+                                                                references->values[i]));
+        else
+            at = spur_fxt_put_argument(at, &arguments[i], name, SIZE_MAX);
     }
     return at;
 }
 
-static bool write_event(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
-                        struct spur_error *error)
+static void put_event(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
+                      const struct references *references)
 {
-    struct references references;
-    uint64_t kind = record->kind;
-    if (SPUR_UNLIKELY(kind == SPUR_FXT_INSTANT && (unsigned)record->scope > SPUR_FXT_SCOPE_GLOBAL))
-        return spur_error_set(error, "%d is not a scope of an instant event", (int)record->scope);
-    if (!prepare(writer, record, SPUR_FXT_INSTANT, &references, error))
-        return false;
-
     uint64_t *at = spur_fxt_put_word(spur_fxt_begin(writer), record->ticks);
-    at = put_arguments(at, record->arguments, &references);
-    if (kind != SPUR_FXT_DURATION_BEGIN && kind != SPUR_FXT_DURATION_END)
-        at = spur_fxt_put_word(at, kind == SPUR_FXT_INSTANT ? record->scope : record->id);
-    spur_fxt_end(writer, at,
-                 SPUR_FXT_TYPE_EVENT | kind << 16 | references.argument_count << 20 |
-                     references.thread << 24 | references.category << 32 | references.name << 48);
-    return true;
+    spur_fxt_end_event(writer, put_arguments(at, record->arguments, references), record,
+                       references->thread << 24 | references->category << 32 |
+                           references->name << 48);
 }
 
 static void put_log(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
@@ -282,7 +218,7 @@ static void put_legacy_switch(struct spur_fxt_writer *writer, const struct spur_
                               const struct references *references)
 {
     const struct spur_fxt_scheduling *scheduling = &record->scheduling;
-    uint64_t incoming = intern_thread(writer, &scheduling->incoming);
+    uint64_t incoming = spur_fxt_add_thread(writer, &scheduling->incoming);
     spur_fxt_end(writer, spur_fxt_put_word(spur_fxt_begin(writer), record->ticks),
                  SPUR_FXT_TYPE_SCHEDULING | (uint64_t)scheduling->cpu << 16 |
                      (uint64_t)scheduling->outgoing_state << 24 | references->thread << 28 |
@@ -350,8 +286,8 @@ static void put_object(struct spur_fxt_writer *writer, const struct spur_fxt_rec
     spur_fxt_end(writer, put_arguments(at, record->arguments, references), header);
 }
 
-static SPUR_OUTLINE bool write_other(struct spur_fxt_writer *writer,
-                                     const struct spur_fxt_record *record, struct spur_error *error)
+static bool write_record(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
+                         struct spur_error *error)
 {
     static void (*const put[])(struct spur_fxt_writer *, const struct spur_fxt_record *,
                                const struct references *) = {
@@ -365,26 +301,23 @@ static SPUR_OUTLINE bool write_other(struct spur_fxt_writer *writer,
         [SPUR_FXT_USERSPACE_OBJECT] = put_object,
         [SPUR_FXT_KERNEL_OBJECT] = put_object,
     };
-    struct references references;
+    struct references references = {0};
     if ((unsigned)record->kind >= SPUR_FXT_MAGIC)
         return spur_fxt_put_framing(writer, record, error);
-    if (!check_members(record, error) || !prepare(writer, record, record->kind, &references, error))
+    if (!check_members(record, error) || !prepare(writer, record, &references, error))
         return false;
-    put[record->kind](writer, record, &references);
+    (put[record->kind] ? put[record->kind] : put_event)(writer, record, &references);
     return true;
 }
 
-bool spur_fxt_writer_write(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
-                           struct spur_error *error)
+bool spur_fxt_write_any(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
+                        struct spur_error *error)
 {
-    writer->record_number++;
-    bool is_taken = !writer->has_failed && ((unsigned)record->kind <= SPUR_FXT_FLOW_END
-                                                ? write_event(writer, record, error)
-                                                : write_other(writer, record, error));
-    if (SPUR_LIKELY(!writer->has_failed))
-        return is_taken;
-    *error = writer->failure;
-    return false;
+    writer->record_number = (writer->record_number + 1) | 1;
+    bool is_taken = !writer->has_failed && write_record(writer, record, error);
+    if (writer->has_failed)
+        *error = writer->failure;
+    return is_taken && !writer->has_failed;
 }
 
 /* As a string record, which is longer than the same text inline. */

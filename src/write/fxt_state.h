@@ -29,7 +29,8 @@ struct spur_fxt_section {
 struct spur_fxt_writer {
     uint64_t *at;                      /* in `words`, after the last whole record */
     struct spur_fxt_section *provider; /* NULL before the first */
-    uint64_t record_number, cut_count;
+    uint32_t record_number;            /* odd, so never that of an unused entry */
+    uint64_t cut_count;
     bool has_failed; /* from then on, records go nowhere */
 
     struct spur_fxt_section *newest;
@@ -53,11 +54,15 @@ void spur_fxt_drain(struct spur_fxt_writer *writer, struct spur_bytes payload);
 /* Makes current the provider and tick rate that the record asks for. */
 void spur_fxt_enter_provider(struct spur_fxt_writer *writer, const struct spur_fxt_record *record);
 
+/* Does all that spur_fxt_writer_write() promises. */
+bool spur_fxt_write_any(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
+                        struct spur_error *error);
+
 /* Writes a record of a kind from SPUR_FXT_MAGIC on, or returns false to refuse it. */
 bool spur_fxt_put_framing(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
                           struct spur_error *error);
 
-/* Each writes the record that defines a table entry, and returns its index. */
+/* Each returns an index that holds for the current record, and defines it if need be. */
 uint32_t spur_fxt_add_string(struct spur_fxt_writer *writer, struct spur_bytes text);
 uint32_t spur_fxt_add_thread(struct spur_fxt_writer *writer, const struct spur_fxt_thread *thread);
 
@@ -67,6 +72,11 @@ struct spur_bytes spur_fxt_cut(struct spur_fxt_writer *writer, struct spur_bytes
 
 /* Refuses a value that is above `most`. */
 bool spur_fxt_check(uint64_t value, uint64_t most, const char *what, struct spur_error *error);
+
+SPUR_INLINE struct spur_bytes spur_fxt_thread_key(const struct spur_fxt_thread *thread)
+{
+    return (struct spur_bytes){(const char *)thread, sizeof *thread};
+}
 
 SPUR_INLINE uint64_t spur_fxt_words_of(uint64_t bytes)
 {
