@@ -90,10 +90,10 @@ uint32_t spur_fxt_dictionary_take_index(struct spur_fxt_dictionary *table, uint3
     return table->last_taken = index;
 }
 
-uint32_t spur_fxt_dictionary_keep(struct spur_fxt_dictionary *table, struct spur_bytes bytes,
+uint32_t spur_fxt_dictionary_find(struct spur_fxt_dictionary *table, struct spur_bytes bytes,
                                   uint32_t record)
 {
-    uint32_t index = spur_fxt_dictionary_find(table, bytes);
+    uint32_t index = spur_fxt_dictionary_peek(table, bytes);
     table->entries[index].last_record = record;
     return index;
 }
@@ -108,7 +108,7 @@ bool spur_fxt_dictionary_set(struct spur_fxt_dictionary *table, uint32_t index,
     entry->last_record = record;
 
     /* Copies of one text would make a long chain, and one is enough. */
-    if (!bytes.size || spur_fxt_dictionary_keep(table, bytes, record))
+    if (!bytes.size || spur_fxt_dictionary_find(table, bytes, record))
         return true;
     if (bytes.size > SPUR_FXT_SHORT_KEY_BYTES) {
         if (*table->text_bytes + bytes.size > MAX_TEXT_BYTES)

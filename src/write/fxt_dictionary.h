@@ -37,8 +37,8 @@ void spur_fxt_dictionary_release(struct spur_fxt_dictionary *table);
 /* The index to use next: each in turn, except those that this record needs. */
 uint32_t spur_fxt_dictionary_take_index(struct spur_fxt_dictionary *table, uint32_t record);
 
-/* As spur_fxt_dictionary_find(), and keeps the entry from being replaced during this record. */
-uint32_t spur_fxt_dictionary_keep(struct spur_fxt_dictionary *table, struct spur_bytes bytes,
+/* As spur_fxt_dictionary_peek(), and keeps the entry from being replaced during this record. */
+uint32_t spur_fxt_dictionary_find(struct spur_fxt_dictionary *table, struct spur_bytes bytes,
                                   uint32_t record);
 
 /* Replaces an entry; an empty `bytes` only forgets it. False when out of memory. */
@@ -95,7 +95,7 @@ SPUR_INLINE uint64_t spur_fxt_dictionary_search(const struct spur_fxt_dictionary
 }
 
 /* The index that holds these bytes, which are not empty; 0 if there is none. */
-SPUR_INLINE uint64_t spur_fxt_dictionary_find(const struct spur_fxt_dictionary *table,
+SPUR_INLINE uint64_t spur_fxt_dictionary_peek(const struct spur_fxt_dictionary *table,
                                               struct spur_bytes bytes)
 {
     /* Each copy is compiled for its own range of sizes. */

@@ -22,7 +22,7 @@ SPUR_INLINE bool find_string(const struct spur_fxt_dictionary *strings, struct s
 {
     *index = 0;
     return !text.size || (text.size <= SPUR_FXT_MAX_TEXT_BYTES &&
-                          (*index = spur_fxt_dictionary_find(strings, text)));
+                          (*index = spur_fxt_dictionary_peek(strings, text)));
 }
 
 static SPUR_OUTLINE uint64_t *put_arguments(uint64_t *restrict at,
@@ -44,7 +44,7 @@ SPUR_INLINE bool put_event(struct spur_fxt_writer *writer, const struct spur_fxt
 {
     const struct spur_fxt_section *provider = writer->provider;
     uint64_t category, name,
-        thread = spur_fxt_dictionary_find(&provider->threads, spur_fxt_thread_key(&record->thread));
+        thread = spur_fxt_dictionary_peek(&provider->threads, spur_fxt_thread_key(&record->thread));
     if (SPUR_UNLIKELY(!thread || !find_string(&provider->strings, record->category, &category) ||
                       !find_string(&provider->strings, record->name, &name)))
         return false;

@@ -147,7 +147,7 @@ uint32_t spur_fxt_add_string(struct spur_fxt_writer *writer, struct spur_bytes t
     if (!text.size)
         return 0;
     text = spur_fxt_cut(writer, text, SPUR_FXT_MAX_TEXT_BYTES);
-    uint32_t index = spur_fxt_dictionary_keep(strings, text, writer->record_number);
+    uint32_t index = spur_fxt_dictionary_find(strings, text, writer->record_number);
     if (!index) {
         index = spur_fxt_dictionary_take_index(strings, writer->record_number);
         define_string(writer, index, text);
@@ -159,7 +159,7 @@ uint32_t spur_fxt_add_thread(struct spur_fxt_writer *writer, const struct spur_f
 {
     struct spur_fxt_dictionary *threads = &writer->provider->threads;
     uint32_t index =
-        spur_fxt_dictionary_keep(threads, spur_fxt_thread_key(thread), writer->record_number);
+        spur_fxt_dictionary_find(threads, spur_fxt_thread_key(thread), writer->record_number);
     if (!index) {
         index = spur_fxt_dictionary_take_index(threads, writer->record_number);
         define_thread(writer, index, thread);
