@@ -28,7 +28,7 @@ static void drop_begin(void *context, struct spur_span *span, bool is_unfinished
 bool spur_carry_wants(const struct spur_carry *carry, const struct spur_event_type *type)
 {
     const struct spur_meaning *meaning = &carry->tracker.meanings[type->index];
-    return meaning->begins.pair || meaning->ends.pair || spur_meaning_lasts(meaning);
+    return !spur_meaning_has_no_edge(meaning) || spur_meaning_lasts(meaning);
 }
 
 static const char *pattern_for(struct spur_arena *arena, const char *name)
@@ -68,7 +68,7 @@ struct spur_carry *spur_carry_create(const struct spur_reader *reader, struct sp
     }
     carry->keeper.copier = copier;
     const struct spur_span_listener listener = {carry, keep_begin, drop_begin};
-    if (spur_tracker_init(&carry->tracker, reader, rules, listener, error) &&
+    if (spur_tracker_init(&carry->tracker, reader, NULL, rules, listener, error) &&
         (list_patterns(carry, reader) || spur_error_no_memory(error)))
         return carry;
     spur_carry_destroy(carry);

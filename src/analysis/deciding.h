@@ -17,13 +17,16 @@ enum {
 
 struct spur_deciding {
     const struct spur_reader *reader;
+    const struct spur_cursor_options *selection;
     struct spur_arena *arena;
     struct spur_meaning *meanings;
     struct spur_map types_by_name; /* the first of each name */
     bool failed;                   /* for lack of memory */
 };
 
-/* The first type with the name that the format gives, or NULL. */
+bool spur_deciding_selects(const struct spur_deciding *deciding, const char *name);
+
+/* The first type with the name that the format gives, if it is selected; otherwise NULL. */
 const struct spur_event_type *spur_deciding_find(struct spur_deciding *deciding, const char *format,
                                                  ...) __attribute__((format(printf, 2, 3)));
 

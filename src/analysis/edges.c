@@ -2,6 +2,7 @@
 #include "analysis/deciding.h"
 
 #include "base/buffer.h"
+#include "read/fxt_origin.h"
 
 /* The first suffix of each is that of a begin. */
 static const char *const suffixes[][2] = {
@@ -49,8 +50,12 @@ static bool decide_known_pair(struct spur_deciding *deciding, const struct spur_
     if (edge.label && known->name)
         edge.name = spur_bytes_of(known->name);
     bool needs_label = is_begin || known->pair != SPUR_PAIR_FUNCTION;
-    if ((needs_label && !edge.label) || (known->key && !edge.key) ||
-        !spur_deciding_find(deciding, "%s", is_begin ? known->end : known->begin))
+    /* A Spur trace declares only the events that its programs have. */
+    const char *other = is_begin ? known->end : known->begin;
+    bool has_other = known->pair <= SPUR_PAIR_ASYNC
+                         ? spur_deciding_selects(deciding, other)
+                         : spur_deciding_find(deciding, "%s", other) != NULL;
+    if ((needs_label && !edge.label) || (known->key && !edge.key) || !has_other)
         return false;
     *(is_begin ? &meaning->begins : &meaning->ends) = edge;
     return true;
@@ -109,9 +114,22 @@ static void decide_by_suffix(struct spur_deciding *deciding, struct spur_meaning
         }
 }
 
+static void decide_fxt(struct spur_meaning *meaning)
+{
+    enum spur_fxt_kind kind = spur_fxt_origin_kind(meaning->origin);
+    bool is_begin = kind == SPUR_FXT_DURATION_BEGIN || kind == SPUR_FXT_ASYNC_BEGIN;
+    struct spur_edge *edge = is_begin ? &meaning->begins : &meaning->ends;
+    if (kind == SPUR_FXT_DURATION_BEGIN || kind == SPUR_FXT_DURATION_END)
+        *edge = (struct spur_edge){SPUR_PAIR_FXT, SPUR_NESTING_STRICT};
+    else if (kind == SPUR_FXT_ASYNC_BEGIN || kind == SPUR_FXT_ASYNC_END)
+        *edge = (struct spur_edge){SPUR_PAIR_FXT_ASYNC, SPUR_NESTING_KEYED};
+}
+
 void spur_decide_known_edges(struct spur_deciding *deciding, const struct spur_event_type *type)
 {
     struct spur_meaning *meaning = &deciding->meanings[type->index];
+    if (meaning->origin)
+        decide_fxt(meaning);
     if (meaning->sense != SPUR_SENSE_PLAIN || meaning->is_state)
         return;
     for (size_t i = 0; i < SPUR_COUNT_OF(known_pairs); i++)
@@ -162,7 +180,7 @@ static bool apply_rule(struct spur_deciding *deciding, const struct spur_span_ru
                        uint32_t pair, bool is_begin, struct spur_error *error)
 {
     const char *name = is_begin ? rule->begin : rule->end;
-    if (!spur_deciding_find(deciding, "%s", name))
+    if (!spur_map_get(&deciding->types_by_name, name, strlen(name)))
         return spur_error_set(error, "--span: no event is named '%s'; `spur info` lists the names",
                               name);
     bool has_key = false;

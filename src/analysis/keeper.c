@@ -1,6 +1,7 @@
 #include "analysis/keeper.h"
 
 #include "analysis/key.h"
+#include "read/fxt_origin.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,7 @@ enum topic {
     TOPIC_NAME,
     TOPIC_ORIGIN,
     TOPIC_RUNNING,
+    TOPIC_OBJECT,
 };
 
 static struct spur_keeper_entry *entry_of(struct spur_kept *kept)
@@ -103,6 +105,13 @@ static void drop_by_key(struct spur_keeper *keeper)
     spur_keeper_drop(keeper, entry ? &entry->kept : NULL);
 }
 
+static bool record_lasts(enum spur_fxt_kind kind)
+{
+    return kind == SPUR_FXT_COUNTER || kind == SPUR_FXT_KERNEL_OBJECT ||
+           kind == SPUR_FXT_USERSPACE_OBJECT || kind == SPUR_FXT_CONTEXT_SWITCH ||
+           kind == SPUR_FXT_LEGACY_CONTEXT_SWITCH;
+}
+
 bool spur_meaning_lasts(const struct spur_meaning *meaning)
 {
     switch (meaning->sense) {
@@ -112,16 +121,37 @@ bool spur_meaning_lasts(const struct spur_meaning *meaning)
     case SPUR_SENSE_EXIT:
     case SPUR_SENSE_SWITCH:
         return true;
+    case SPUR_SENSE_FXT:
+        return record_lasts(spur_fxt_origin_kind(meaning->origin));
     default:
         return meaning->is_state;
     }
+}
+
+static void make_record_key(struct spur_keeper *keeper, const struct spur_tracker_step *step)
+{
+    const struct spur_fxt_record *record = &step->record;
+    bool is_counter = record->kind == SPUR_FXT_COUNTER;
+    if (spur_fxt_is_scheduling(record->kind)) {
+        start_key(keeper, TOPIC_RUNNING, step->cpu);
+        return;
+    }
+    start_key(keeper, is_counter ? TOPIC_COUNTER : TOPIC_OBJECT, step->thread->process);
+    spur_key_add_number(&keeper->key, record->id);
+    spur_key_add_number(&keeper->key, (uint64_t)record->kind << 32 | record->type);
+    if (is_counter)
+        spur_key_add_text(&keeper->key, record->name);
+    for (size_t i = 0; is_counter && i < record->argument_count; i++)
+        spur_key_add_text(&keeper->key, record->arguments[i].name);
 }
 
 /* Nothing tells which state replaces which, so only a repeat does. */
 static void make_key(struct spur_keeper *keeper, const struct spur_tracker_step *step)
 {
     const struct spur_meaning *meaning = step->meaning;
-    if (meaning->sense == SPUR_SENSE_THREAD_NAME) {
+    if (meaning->origin) {
+        make_record_key(keeper, step);
+    } else if (meaning->sense == SPUR_SENSE_THREAD_NAME) {
         start_key(keeper, TOPIC_NAME, step->thread);
     } else if (meaning->is_state) {
         const struct spur_event_type *type = step->event->type;

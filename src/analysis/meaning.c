@@ -2,10 +2,25 @@
 
 #include "base/buffer.h"
 #include "filter/pattern.h"
+#include "read/fxt_origin.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+static bool matches(const char *pattern, struct spur_bytes name)
+{
+    return spur_pattern_matches(pattern, strlen(pattern), name.data, name.size);
+}
+
+bool spur_deciding_selects(const struct spur_deciding *deciding, const char *name)
+{
+    size_t count = deciding->selection ? deciding->selection->pattern_count : 0;
+    for (size_t i = 0; i < count; i++)
+        if (matches(deciding->selection->patterns[i], spur_bytes_of(name)))
+            return true;
+    return !count;
+}
 
 const struct spur_event_type *spur_deciding_find(struct spur_deciding *deciding, const char *format,
                                                  ...)
@@ -20,8 +35,9 @@ const struct spur_event_type *spur_deciding_find(struct spur_deciding *deciding,
         return NULL;
     }
     const struct spur_event_type *type = spur_map_get(&deciding->types_by_name, name, size);
+    bool is_selected = type && spur_deciding_selects(deciding, name);
     free(name);
-    return type;
+    return is_selected ? type : NULL;
 }
 
 static const struct spur_field *field_of_kind(const struct spur_event_type *type, const char *path,
@@ -127,11 +143,6 @@ static void adopt_if_complete(struct spur_meaning *meaning, const struct spur_ev
         *meaning = with;
 }
 
-static bool matches(const char *pattern, struct spur_bytes name)
-{
-    return spur_pattern_matches(pattern, strlen(pattern), name.data, name.size);
-}
-
 static bool is_state(const struct spur_event_type *type, struct spur_bytes name)
 {
     static const char *const patterns[] = {
@@ -166,6 +177,11 @@ static void decide_sense(struct spur_deciding *deciding, const struct spur_event
     const char *domain = spur_trace_environment_text(type->trace, "domain");
     meaning->name = spur_bytes_of(name);
     meaning->category = category_of(meaning->name, domain);
+    deciding->failed |= !spur_fxt_origin_of(type, deciding->arena, &meaning->origin);
+    if (meaning->origin) {
+        meaning->sense = SPUR_SENSE_FXT;
+        return;
+    }
     meaning->is_state = is_state(type, meaning->name);
     meaning->is_kernel = domain && strcmp(domain, "kernel") == 0;
     meaning->owner = owner_fields(type, meaning->is_kernel);
@@ -186,11 +202,13 @@ static void decide_sense(struct spur_deciding *deciding, const struct spur_event
 }
 
 const struct spur_meaning *spur_meanings_decide(const struct spur_reader *reader,
+                                                const struct spur_cursor_options *selection,
                                                 struct spur_span_rules rules,
                                                 struct spur_arena *arena, struct spur_error *error)
 {
     struct spur_deciding deciding = {
-        reader, arena, SPUR_ARENA_NEW(arena, struct spur_meaning, reader->type_count + 1)};
+        reader, selection, arena,
+        SPUR_ARENA_NEW(arena, struct spur_meaning, reader->type_count + 1)};
     deciding.failed = !deciding.meanings;
     for (size_t i = reader->type_count; !deciding.failed && i--;) {
         const char *name = spur_event_type_name(reader->types[i]);

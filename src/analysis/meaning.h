@@ -32,7 +32,7 @@ enum spur_nesting {
 struct spur_edge {
     uint32_t pair; /* what its begin and its end have in common; 0 when this is no edge */
     enum spur_nesting nesting;
-    bool crosses_hosts;
+    bool is_ruled; /* the user asked for it */
 
     /* The label's text, or the name and then its number. An end with neither fits any begin. */
     struct spur_bytes name;
@@ -56,10 +56,19 @@ struct spur_meaning {
     const struct spur_fxt_origin *origin;
 };
 
-/* One for each of the reader's types, by index, in the arena. NULL on failure. */
+/*
+ * One for each of the reader's types, by index, in the arena. A type that the selection's patterns
+ * leave out pairs with nothing; the selection may be NULL. Returns NULL on failure.
+ */
 const struct spur_meaning *spur_meanings_decide(const struct spur_reader *reader,
+                                                const struct spur_cursor_options *selection,
                                                 struct spur_span_rules rules,
                                                 struct spur_arena *arena, struct spur_error *error);
+
+SPUR_INLINE bool spur_meaning_has_no_edge(const struct spur_meaning *meaning)
+{
+    return !meaning->begins.pair && !meaning->ends.pair;
+}
 
 /* The bits of a field of the event's type that every such event has, as all in a meaning are. */
 SPUR_INLINE uint64_t spur_bits_in(const struct spur_event *event, const struct spur_field *field)

@@ -70,8 +70,7 @@ static void link_stacked(struct spur_spans *spans, struct spur_span *span)
 
 static void unlink_stacked(struct spur_spans *spans, struct spur_span *span)
 {
-    for (struct spur_span *inner = span->inner; inner; inner = inner->inner)
-        inner->has_outlasted = true;
+
     *(span->inner ? &span->inner->outer : &span->thread->innermost) = span->outer;
     if (span->outer)
         span->outer->inner = span->inner;
@@ -92,13 +91,17 @@ static void end_alone(struct spur_spans *spans, struct spur_span *span, bool is_
     discard(spans, span);
 }
 
-/* Those of its pair inside it go too, if they cannot outlast it or are in the same doubt. */
+/* Those of its pair inside it go too, if they cannot outlast it or the same loss hit them. */
 static void end_stacked(struct spur_spans *spans, struct spur_span *span, bool is_unfinished)
 {
+    bool takes_along =
+        span->nesting == SPUR_NESTING_STRICT || (is_unfinished && !span->has_outlasted);
     for (struct spur_span *inner = span->thread->innermost, *outer; inner != span; inner = outer) {
         outer = inner->outer;
-        if (inner->pair == span->pair && (span->nesting == SPUR_NESTING_STRICT || is_unfinished))
+        if (takes_along && inner->pair == span->pair)
             end_alone(spans, inner, true);
+        else
+            inner->has_outlasted |= !is_unfinished;
     }
     end_alone(spans, span, is_unfinished);
 }

@@ -20,6 +20,7 @@ struct spur_span {
     /* The listener's. */
     void *attachment;
     uint64_t mark;
+    struct spur_bytes title;
     bool is_shown;
 
     /* The pairing's. */

@@ -26,6 +26,7 @@ struct spur_thread {
     struct spur_buffer name;
     bool knows_process; /* if not, it is taken for a process of its own */
     bool is_idle, has_exited;
+    bool has_own_records; /* FXT's, which name it or not */
     bool has_chosen_name; /* of which the kernel keeps only the start */
     uint32_t mark;        /* the caller's; it becomes 0 when the name or process changes */
     int64_t time_mark_ns; /* the caller's */

@@ -2,10 +2,11 @@
 
 #include "analysis/key.h"
 #include "base/digits.h"
+#include "read/fxt_origin.h"
 
 bool spur_tracker_init(struct spur_tracker *tracker, const struct spur_reader *reader,
-                       struct spur_span_rules rules, struct spur_span_listener listener,
-                       struct spur_error *error)
+                       const struct spur_cursor_options *selection, struct spur_span_rules rules,
+                       struct spur_span_listener listener, struct spur_error *error)
 {
     tracker->reader = reader;
     tracker->spans.listener = listener;
@@ -14,7 +15,7 @@ bool spur_tracker_init(struct spur_tracker *tracker, const struct spur_reader *r
         return spur_error_no_memory(error);
     for (size_t i = 0; i < reader->stream_count; i++)
         tracker->doubts_ns[i] = INT64_MIN;
-    tracker->meanings = spur_meanings_decide(reader, rules, &tracker->arena, error);
+    tracker->meanings = spur_meanings_decide(reader, selection, rules, &tracker->arena, error);
     return tracker->meanings != NULL;
 }
 
@@ -60,10 +61,31 @@ bool spur_tracker_look_ahead(struct spur_tracker *tracker, struct spur_error *er
     return status != SPUR_READ_FAILED && (!tracker->threads.failed || spur_error_no_memory(error));
 }
 
+static struct spur_thread *restore_record(struct spur_tracker *tracker)
+{
+    struct spur_tracker_step *step = &tracker->step;
+    struct spur_threads *threads = &tracker->threads;
+    const struct spur_stream *stream = step->event->packet->stream;
+    const struct spur_fxt_thread *ids = &step->record.thread;
+    spur_fxt_origin_restore(step->meaning->origin, step->event, &step->record, step->arguments);
+    if (spur_fxt_is_scheduling(step->record.kind) &&
+        !(step->cpu = spur_threads_cpu(threads, stream, step->record.scheduling.cpu)))
+        return NULL;
+    struct spur_thread **last = &threads->streams[stream->index].thread;
+    if (!*last || (*last)->own_id != ids->thread_id || (*last)->process->own_id != ids->process_id)
+        *last = spur_threads_find(threads, spur_threads_host(threads, stream), ids->thread_id,
+                                  &ids->process_id);
+    if (*last)
+        (*last)->has_own_records = true;
+    return *last;
+}
+
 bool spur_tracker_find_owner(struct spur_tracker *tracker)
 {
     struct spur_tracker_step *step = &tracker->step;
-    step->thread = spur_threads_owner(&tracker->threads, step->event, step->meaning);
+    step->thread = step->meaning->origin
+                       ? restore_record(tracker)
+                       : spur_threads_owner(&tracker->threads, step->event, step->meaning);
     return step->thread && !tracker->threads.failed;
 }
 
@@ -84,6 +106,20 @@ static struct spur_bytes name_of_span(struct spur_tracker *tracker, const struct
     return spur_bytes_in_buffer(&tracker->name);
 }
 
+/* A duration's end closes whatever began last, and no loss changes that. */
+static void describe_fxt_edge(struct spur_tracker *tracker, const struct spur_edge *edge,
+                              struct spur_span_event *described)
+{
+    const struct spur_tracker_step *step = &tracker->step;
+    described->doubt_ns = INT64_MIN;
+    if (step->record.kind != SPUR_FXT_DURATION_END)
+        described->name = step->record.name;
+    if (edge->nesting != SPUR_NESTING_KEYED)
+        return;
+    spur_key_add_number(&tracker->key, step->record.id);
+    described->key = spur_bytes_in_buffer(&tracker->key);
+}
+
 /* False if the event lacks the key, which may be in an option that it did not choose. */
 static bool describe_edge(struct spur_tracker *tracker, const struct spur_edge *edge,
                           struct spur_span_event *described)
@@ -97,14 +133,21 @@ static bool describe_edge(struct spur_tracker *tracker, const struct spur_edge *
         .category = step->meaning->category,
         .name = name_of_span(tracker, edge),
         .doubt_ns = tracker->doubts_ns[step->event->packet->stream->index]};
-    if (edge->nesting != SPUR_NESTING_KEYED)
+    struct spur_buffer *key = &tracker->key;
+    if (edge->nesting == SPUR_NESTING_KEYED) {
+        key->size = 0;
+        spur_key_add_number(key, edge->pair);
+        spur_key_add_number(key, edge->is_ruled ? 0 : step->thread->host);
+    }
+    if (step->meaning->origin) {
+        described->category = step->record.category;
+        if (!edge->is_ruled)
+            describe_fxt_edge(tracker, edge, described);
+    }
+    if (!edge->key)
         return true;
 
     struct spur_value value = spur_event_get(step->event, edge->key);
-    struct spur_buffer *key = &tracker->key;
-    key->size = 0;
-    spur_key_add_number(key, edge->pair);
-    spur_key_add_number(key, edge->crosses_hosts ? 0 : step->thread->host);
     if (edge->label)
         spur_key_add_text(key, described->name);
     spur_key_add_value(key, value);

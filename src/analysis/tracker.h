@@ -32,10 +32,10 @@ struct spur_tracker {
     struct spur_buffer name, key;
 };
 
-/* Takes a zeroed tracker, which is to be released even on failure. */
+/* Takes a zeroed tracker, which is to be released even on failure. `selection` may be NULL. */
 bool spur_tracker_init(struct spur_tracker *tracker, const struct spur_reader *reader,
-                       struct spur_span_rules rules, struct spur_span_listener listener,
-                       struct spur_error *error);
+                       const struct spur_cursor_options *selection, struct spur_span_rules rules,
+                       struct spur_span_listener listener, struct spur_error *error);
 void spur_tracker_release(struct spur_tracker *tracker);
 
 /* Reads the kernel's state dump ahead of time, as threads run before it says whose they are. */
@@ -63,5 +63,10 @@ void spur_tracker_see_report(struct spur_tracker *tracker, const struct spur_rep
 /* Whether following would do no more than meeting does. */
 SPUR_INLINE bool spur_meaning_is_plain(const struct spur_meaning *meaning)
 {
-    return meaning->sense == SPUR_SENSE_PLAIN && !meaning->begins.pair && !meaning->ends.pair;
+    return meaning->sense == SPUR_SENSE_PLAIN && spur_meaning_has_no_edge(meaning);
+}
+
+SPUR_INLINE bool spur_fxt_is_scheduling(enum spur_fxt_kind kind)
+{
+    return kind >= SPUR_FXT_LEGACY_CONTEXT_SWITCH && kind <= SPUR_FXT_THREAD_WAKEUP;
 }

@@ -120,6 +120,7 @@ struct listing {
     bool wants_bookkeeping;
     struct spur_argument_node *nodes;
     size_t count, capacity;
+    struct spur_map names;
 };
 
 static bool tells_owner(const struct spur_meaning *meaning, const struct spur_field *field)
@@ -136,6 +137,16 @@ static bool is_bookkeeping(const struct spur_meaning *meaning, const char *name)
                                   strncmp(name, "common_", strlen("common_")) == 0);
 }
 
+/* Two contexts may have fields of the same name, and a viewer would keep only one. */
+static bool list_field(struct listing *listing, const struct spur_field *field, const char *name)
+{
+    while (name && spur_map_get(&listing->names, name, strlen(name)))
+        name = spur_arena_format(&listing->plans->arena, "%s_", name);
+    return name && spur_map_put(&listing->names, name, strlen(name), name) &&
+           SPUR_ARRAY_RESERVE(listing->nodes, listing->capacity, listing->count + 1) &&
+           compile_node(listing->plans, &listing->nodes[listing->count++], field, name);
+}
+
 static bool list_members(struct listing *listing, const struct spur_field *structure,
                          const char *prefix)
 {
@@ -147,10 +158,8 @@ static bool list_members(struct listing *listing, const struct spur_field *struc
         if (tells_owner(listing->meaning, field) || is_implied_length(field) ||
             is_bookkeeping(listing->meaning, name) != listing->wants_bookkeeping)
             continue;
-        if (field->kind == SPUR_KIND_STRUCT
-                ? !list_members(listing, field, name)
-                : !SPUR_ARRAY_RESERVE(listing->nodes, listing->capacity, listing->count + 1) ||
-                      !compile_node(listing->plans, &listing->nodes[listing->count++], field, name))
+        if (!(field->kind == SPUR_KIND_STRUCT ? list_members(listing, field, name)
+                                              : list_field(listing, field, name)))
             return false;
     }
     return true;
@@ -172,5 +181,6 @@ struct spur_argument_plan *spur_argument_plan_compile(struct spur_argument_plans
             spur_arena_copy(&plans->arena, listing.nodes, listing.count * sizeof *listing.nodes),
             listing.count, meaning};
     free(listing.nodes);
+    spur_map_release(&listing.names);
     return plan && plan->nodes ? plan : NULL;
 }

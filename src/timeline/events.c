@@ -2,7 +2,8 @@
 #include "timeline/timeline.h"
 
 enum {
-    TASK_NAME_BYTES = 16
+    TASK_NAME_BYTES = 16,
+    PROVIDER_BYTES = 280,
 };
 
 void spur_timeline_keep(struct spur_timeline *timeline, const struct spur_record_copy *original)
@@ -11,6 +12,15 @@ void spur_timeline_keep(struct spur_timeline *timeline, const struct spur_record
         return;
     timeline->to_keep = original;
     spur_keeper_note(&timeline->keeper, &timeline->tracker.step);
+}
+
+struct spur_kept *spur_timeline_keep_until_dropped(struct spur_timeline *timeline,
+                                                   const struct spur_record_copy *original)
+{
+    if (!timeline->options->carries)
+        return NULL;
+    timeline->to_keep = original;
+    return spur_keeper_add(&timeline->keeper, timeline->tracker.step.event);
 }
 
 SPUR_INLINE const struct spur_fxt_record *make_instant(struct spur_timeline *timeline)
@@ -96,6 +106,8 @@ static SPUR_OUTLINE void take_meaningful_event(struct spur_timeline *timeline)
         if (meaning->ends.pair || meaning->sense == SPUR_SENSE_FLOW_END)
             spur_timeline_count(timeline, SPUR_SHORT_NO_BEGIN);
     }
+    if (meaning->is_state)
+        spur_timeline_look_up_symbol(timeline);
     if (meaning->is_state && timeline->options->carries)
         spur_timeline_keep(
             timeline, &(struct spur_record_copy){*make_instant(timeline), .thread = step->thread});
@@ -104,16 +116,32 @@ static SPUR_OUTLINE void take_meaningful_event(struct spur_timeline *timeline)
 void spur_timeline_take_event(struct spur_timeline *timeline)
 {
     const struct spur_meaning *meaning = timeline->tracker.step.meaning;
-    if (!spur_meaning_is_plain(meaning) || meaning->is_state)
+    if (meaning->origin)
+        spur_timeline_take_fxt_event(timeline);
+    else if (!spur_meaning_is_plain(meaning) || meaning->is_state)
         take_meaningful_event(timeline);
     else if (timeline->file)
         put_instant(timeline);
+}
+
+/* A span owes an end and a log has an echo, and its provider may have to be declared. */
+static uint64_t fxt_event_bytes(struct spur_timeline *timeline)
+{
+    const struct spur_tracker_step *step = &timeline->tracker.step;
+    struct spur_fxt_record record = step->record;
+    if (record.kind == SPUR_FXT_LOG)
+        record.name = record.data;
+    uint64_t bytes = timeline->sink->bound_bytes(&record);
+    bool has_second = step->meaning->begins.pair || record.kind == SPUR_FXT_LOG;
+    return (has_second ? 2 * bytes : bytes) + PROVIDER_BYTES;
 }
 
 uint64_t spur_timeline_event_bytes(struct spur_timeline *timeline)
 {
     const struct spur_meaning *meaning = timeline->tracker.step.meaning;
     const struct spur_thread *thread = timeline->tracker.step.thread;
+    if (meaning->origin)
+        return fxt_event_bytes(timeline);
     uint64_t instant = timeline->sink->bound_bytes(make_instant(timeline)), bytes = instant;
     if (thread->mark != timeline->piece || thread->process->mark != timeline->piece)
         bytes +=
@@ -122,6 +150,8 @@ uint64_t spur_timeline_event_bytes(struct spur_timeline *timeline)
         return bytes;
     /* No other kind takes more than four such records, or names more than two more threads. */
     bytes += 3 * instant;
+    if (meaning->begins.pair)
+        bytes += 2 * spur_timeline_look_up_symbol(timeline).size;
     if (meaning->task.tid)
         bytes += 2 * spur_timeline_naming_bytes(timeline, 2 * (size_t)TASK_NAME_BYTES);
     /* Spans that outlast the one that they began in are closed and opened again. */
@@ -157,6 +187,10 @@ void spur_timeline_put_report(struct spur_timeline *timeline, const struct spur_
             spur_number_argument(SPUR_LITERAL("within_ns"), SPUR_FXT_ARGUMENT_UINT64, within_ns);
     }
     record.ticks = spur_timeline_ticks(timeline, time_ns);
+
+    if (report->kind == SPUR_REPORT_LOST_EVENTS && stream &&
+        spur_timeline_put_fxt_loss(timeline, stream, record))
+        return;
 
     /* A stream is not one thread's, so its losses have a track of their own. */
     struct spur_thread *track = stream ? spur_threads_track(threads, stream, NULL) : NULL;

@@ -1,6 +1,7 @@
 #include "timeline/sink.h"
 
 #include "timeline/fxt_shortcut.h"
+#include "timeline/large_blob.h"
 #include "write/fxt_size.h"
 
 #include <stdlib.h>
@@ -28,11 +29,27 @@ static void *open_file(const char *path, uint32_t piece, int64_t origin_ns,
     return NULL;
 }
 
+static bool is_large_blob(const struct spur_fxt_record *record)
+{
+    return record->kind == SPUR_FXT_LARGE_BLOB_EVENT ||
+           record->kind == SPUR_FXT_LARGE_BLOB_ATTACHMENT;
+}
+
+static uint64_t bound_bytes(const struct spur_fxt_record *record)
+{
+    return spur_fxt_record_bound_bytes(record) +
+           (is_large_blob(record) ? spur_large_blob_extra_bytes(record) : 0);
+}
+
 static bool write_record(void *state, const struct spur_fxt_record *record,
                          struct spur_error *error)
 {
     struct fxt_file *file = state;
-    bool is_written = spur_fxt_writer_write(file->writer, record, error);
+    bool is_split = false;
+    bool is_written = is_large_blob(record)
+                          ? spur_large_blob_write(file->writer, record, &is_split, error)
+                          : spur_fxt_writer_write(file->writer, record, error);
+    file->shortfalls[SPUR_SHORT_BLOB_SPLIT].count += is_split;
     spur_fxt_shortcut_notice(&file->shortcut, record->kind);
     return is_written;
 }
@@ -67,7 +84,7 @@ const struct spur_sink spur_fxt_sink = {
     .open = open_file,
     .write = write_record,
     .try_instant = try_instant,
-    .bound_bytes = spur_fxt_record_bound_bytes,
+    .bound_bytes = bound_bytes,
     .size_bytes = size_bytes,
     .close = close_file,
 };

@@ -1,18 +1,14 @@
 /* Chrome's trace events, one to a line. */
 #include "timeline/arguments.h"
 
+#include "analysis/tracker.h"
 #include "base/digits.h"
 #include "base/file.h"
-#include "export/records/escape.h"
-#include "export/records/exact_float.h"
+#include "timeline/json_event.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-/* Up to here, a double holds every integer. */
-#define EXACT_INTEGERS (INT64_C(1) << 53)
 
 /* The format has no scheduling, so a process is made up whose threads are the CPUs. */
 #define CPUS_PID INT32_MAX
@@ -41,9 +37,6 @@ struct json_file {
     uint8_t cpus[UINT16_MAX + 1]; /* enum cpu_state */
 };
 
-#define PUT(file, literal) \
-    ((file)->output.next = mempcpy((file)->output.next, literal, sizeof(literal) - 1))
-
 static bool make_room(struct json_file *file, size_t size, struct spur_error *error)
 {
     size_t used = file->bytes ? file->output.next - file->bytes : 0;
@@ -62,150 +55,12 @@ static bool flush(struct json_file *file, struct spur_error *error)
            spur_error_from_errno(error, "cannot write '%s'", file->path);
 }
 
-static void put_text(struct json_file *file, struct spur_bytes text)
-{
-    PUT(file, "\"");
-    spur_escape_to_output(&file->output, text, SPUR_QUOTING_JSON);
-    PUT(file, "\"");
-}
-
-static void put_unsigned(struct json_file *file, uint64_t number)
-{
-    file->output.next = spur_digits_unsigned(file->output.next, number);
-}
-
-static void put_hex(struct json_file *file, uint64_t number)
-{
-    PUT(file, "\"0x");
-    file->output.next = spur_digits_hex(file->output.next, number);
-    PUT(file, "\"");
-}
-
-static void put_microseconds(struct json_file *file, uint64_t ns)
-{
-    put_unsigned(file, ns / 1000);
-    const char fraction[] = {'.', (char)('0' + ns / 100 % 10), (char)('0' + ns / 10 % 10),
-                             (char)('0' + ns % 10)};
-    file->output.next = mempcpy(file->output.next, fraction, sizeof fraction);
-}
-
-/* One that a double would round is text, unless it is to be plotted. */
-static void put_integer(struct json_file *file, uint64_t bits, bool is_signed, bool is_plotted)
-{
-    bool is_negative = is_signed && (int64_t)bits < 0;
-    uint64_t magnitude = is_negative ? -bits : bits;
-    bool is_quoted = !is_plotted && magnitude > EXACT_INTEGERS;
-    if (is_quoted)
-        PUT(file, "\"");
-    if (is_negative)
-        PUT(file, "-");
-    put_unsigned(file, magnitude);
-    if (is_quoted)
-        PUT(file, "\"");
-}
-
-static void put_double(struct json_file *file, double number)
-{
-    if (isfinite(number))
-        file->output.next = spur_exact_float(file->output.next, number);
-    else
-        put_text(file, spur_bytes_of(isnan(number) ? "NaN"
-                                     : number < 0  ? "-Infinity"
-                                                   : "Infinity"));
-}
-
-static void put_blob(struct json_file *file, struct spur_bytes blob)
-{
-    PUT(file, "\"");
-    for (size_t i = 0; i < blob.size; i++) {
-        *file->output.next++ = "0123456789abcdef"[(uint8_t)blob.data[i] >> 4];
-        *file->output.next++ = "0123456789abcdef"[blob.data[i] & 15];
-    }
-    PUT(file, "\"");
-}
-
-static void put_value(struct json_file *file, const struct spur_fxt_argument *argument,
-                      bool is_plotted)
-{
-    switch (argument->type) {
-    case SPUR_FXT_ARGUMENT_NULL:
-        PUT(file, "null");
-        break;
-    case SPUR_FXT_ARGUMENT_BOOL:
-        file->output.next = stpcpy(file->output.next, argument->as_unsigned ? "true" : "false");
-        break;
-    case SPUR_FXT_ARGUMENT_DOUBLE:
-        put_double(file, argument->as_float);
-        break;
-    case SPUR_FXT_ARGUMENT_STRING:
-        put_text(file, argument->as_bytes);
-        break;
-    case SPUR_FXT_ARGUMENT_BLOB:
-        put_blob(file, argument->as_bytes);
-        break;
-    case SPUR_FXT_ARGUMENT_POINTER:
-        put_hex(file, argument->as_unsigned);
-        break;
-    default:
-        put_integer(file, argument->as_unsigned,
-                    argument->type == SPUR_FXT_ARGUMENT_INT32 ||
-                        argument->type == SPUR_FXT_ARGUMENT_INT64,
-                    is_plotted);
-    }
-}
-
-static void put_particulars(struct json_file *file, const struct spur_fxt_record *record)
-{
-    if (record->kind == SPUR_FXT_INSTANT) {
-        PUT(file, ",\"s\":\"t\"");
-        if (record->scope == SPUR_FXT_SCOPE_PROCESS || record->scope == SPUR_FXT_SCOPE_GLOBAL)
-            file->output.next[-2] = record->scope == SPUR_FXT_SCOPE_GLOBAL ? 'g' : 'p';
-    } else if (record->kind == SPUR_FXT_DURATION_COMPLETE) {
-        PUT(file, ",\"dur\":");
-        put_microseconds(file,
-                         record->end_ticks > record->ticks ? record->end_ticks - record->ticks : 0);
-    } else if (record->kind == SPUR_FXT_COUNTER
-                   ? record->id != 0
-                   : record->kind >= SPUR_FXT_ASYNC_BEGIN && record->kind <= SPUR_FXT_FLOW_END) {
-        PUT(file, ",\"id\":");
-        put_hex(file, record->id);
-    }
-    /* Otherwise the arrow would go to the next slice, and not to the one around it. */
-    if (record->kind == SPUR_FXT_FLOW_END)
-        PUT(file, ",\"bp\":\"e\"");
-}
-
-/* A kernel object stands for a metadata event here. */
 static void put_event(struct json_file *file, const struct spur_fxt_record *record)
 {
     if (file->has_event)
-        PUT(file, ",");
+        SPUR_JSON_PUT(&file->output, ",");
     file->has_event = true;
-    PUT(file, "\n{\"ph\":\"");
-    *file->output.next++ =
-        "iCBEXbnestfM"[record->kind <= SPUR_FXT_FLOW_END ? record->kind : SPUR_FXT_FLOW_END + 1];
-    PUT(file, "\",\"name\":");
-    put_text(file, record->name);
-    if (record->kind != SPUR_FXT_KERNEL_OBJECT) {
-        PUT(file, ",\"cat\":");
-        put_text(file, record->category);
-        PUT(file, ",\"ts\":");
-        put_microseconds(file, record->ticks);
-    }
-    PUT(file, ",\"pid\":");
-    put_unsigned(file, (uint32_t)record->thread.process_id);
-    PUT(file, ",\"tid\":");
-    put_unsigned(file, (uint32_t)record->thread.thread_id);
-    put_particulars(file, record);
-    PUT(file, ",\"args\":{");
-    for (size_t i = 0; i < record->argument_count; i++) {
-        if (i)
-            PUT(file, ",");
-        put_text(file, record->arguments[i].name);
-        PUT(file, ":");
-        put_value(file, &record->arguments[i], record->kind == SPUR_FXT_COUNTER);
-    }
-    PUT(file, "}}");
+    spur_json_put_event(&file->output, record);
 }
 
 static void put_name(struct json_file *file, const char *what, struct spur_fxt_thread thread,
@@ -309,11 +164,6 @@ static void put_wakeup(struct json_file *file, const struct spur_fxt_record *rec
     put_event(file, &event);
 }
 
-static bool is_scheduling(enum spur_fxt_kind kind)
-{
-    return kind >= SPUR_FXT_LEGACY_CONTEXT_SWITCH && kind <= SPUR_FXT_THREAD_WAKEUP;
-}
-
 /* Without looking at the texts, it takes each byte for one that needs an escape. */
 SPUR_INLINE uint64_t text_bytes(struct spur_bytes text, bool looks)
 {
@@ -327,7 +177,7 @@ SPUR_INLINE uint64_t text_bytes(struct spur_bytes text, bool looks)
 
 SPUR_INLINE uint64_t record_bytes(const struct spur_fxt_record *record, bool looks)
 {
-    uint64_t size = (is_scheduling(record->kind) ? 5 : 1) * (uint64_t)EVENT_BYTES +
+    uint64_t size = (spur_fxt_is_scheduling(record->kind) ? 5 : 1) * (uint64_t)EVENT_BYTES +
                     text_bytes(record->name, looks) + text_bytes(record->category, looks);
     for (size_t i = 0; i < record->argument_count; i++) {
         const struct spur_fxt_argument *argument = &record->arguments[i];
@@ -358,7 +208,7 @@ static bool write_record(void *state, const struct spur_fxt_record *record,
         put_object(file, record);
     else if (record->kind == SPUR_FXT_THREAD_WAKEUP)
         put_wakeup(file, record);
-    else if (is_scheduling(record->kind))
+    else if (spur_fxt_is_scheduling(record->kind))
         put_switch(file, record);
     else if (record->kind >= SPUR_FXT_LARGE_BLOB_EVENT && record->kind < SPUR_FXT_KERNEL_OBJECT)
         file->shortfalls[SPUR_SHORT_NOT_IN_JSON].count++;
@@ -390,9 +240,9 @@ static void *open_file(const char *path, uint32_t piece, int64_t origin_ns,
         spur_error_from_errno(error, "cannot create '%s'", path);
     } else {
         file->shortfalls = shortfalls;
-        PUT(file, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"origin_ns\":\"");
+        SPUR_JSON_PUT(&file->output, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"origin_ns\":\"");
         file->output.next = spur_digits_signed(file->output.next, origin_ns);
-        PUT(file, "\"},\"traceEvents\":[");
+        SPUR_JSON_PUT(&file->output, "\"},\"traceEvents\":[");
         return file;
     }
     if (file)
@@ -411,7 +261,7 @@ static bool close_file(void *state, uint64_t end_ticks, struct spur_error *error
             put_event(file, &end);
         }
     if (is_written) {
-        PUT(file, "\n]}\n");
+        SPUR_JSON_PUT(&file->output, "\n]}\n");
         is_written = flush(file, error);
     }
     if (close(file->descriptor) != 0 && is_written)

@@ -46,6 +46,8 @@ void spur_timeline_name(struct spur_timeline *timeline, struct spur_thread *thre
     struct spur_process *process = thread->process;
     if (!timeline->file)
         return;
+    if (thread->has_own_records)
+        process->mark = thread->mark = timeline->piece;
     if (process->mark != timeline->piece)
         put_name(timeline,
                  &(struct spur_fxt_record){.id = process->id, .type = SPUR_FXT_OBJECT_PROCESS},

@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-static bool has_bytes(const struct spur_fxt_argument *argument)
-{
-    return argument->type == SPUR_FXT_ARGUMENT_STRING || argument->type == SPUR_FXT_ARGUMENT_BLOB;
-}
-
 static char *move(struct spur_bytes *bytes, char *to)
 {
     if (bytes->size)
@@ -15,27 +10,31 @@ static char *move(struct spur_bytes *bytes, char *to)
     return to + bytes->size;
 }
 
-struct spur_record_copy *spur_record_copy(const struct spur_fxt_record *record)
+struct spur_record_copy *spur_record_copy(const struct spur_record_copy *original)
 {
+    const struct spur_fxt_record *record = &original->record;
     size_t count = record->argument_count;
     size_t size = sizeof(struct spur_record_copy) + count * sizeof *record->arguments +
                   record->category.size + record->name.size + record->data.size;
     for (size_t i = 0; i < count; i++) {
         const struct spur_fxt_argument *argument = &record->arguments[i];
-        size += argument->name.size + (has_bytes(argument) ? argument->as_bytes.size : 0);
+        size +=
+            argument->name.size + (spur_argument_has_bytes(argument) ? argument->as_bytes.size : 0);
     }
     struct spur_record_copy *copy = malloc(size);
     if (!copy)
         return NULL;
-    *copy = (struct spur_record_copy){*record, size};
-    copy->record.arguments = copy->arguments;
-    char *next = move(&copy->record.category, (char *)(copy->arguments + count));
+    struct spur_fxt_argument *arguments = (struct spur_fxt_argument *)(copy + 1);
+    *copy = *original;
+    copy->size = size;
+    copy->record.arguments = arguments;
+    char *next = move(&copy->record.category, (char *)(arguments + count));
     next = move(&copy->record.data, move(&copy->record.name, next));
     for (size_t i = 0; i < count; i++) {
-        struct spur_fxt_argument *argument = &copy->arguments[i];
+        struct spur_fxt_argument *argument = &arguments[i];
         *argument = record->arguments[i];
         next = move(&argument->name, next);
-        if (has_bytes(argument))
+        if (spur_argument_has_bytes(argument))
             next = move(&argument->as_bytes, next);
     }
     return copy;

@@ -12,8 +12,15 @@ struct spur_record_copy {
     /* The threads that the record speaks of, as it has no names for them; any may be NULL. */
     struct spur_thread *thread, *incoming;
     bool begins_span;
-    struct spur_fxt_argument arguments[];
+
+    const struct spur_trace *trace; /* only if it is of FXT descent */
+    int64_t end_ns;                 /* of a complete event */
 };
 
 /* In one block, for free(). NULL when out of memory. */
-struct spur_record_copy *spur_record_copy(const struct spur_fxt_record *record);
+struct spur_record_copy *spur_record_copy(const struct spur_record_copy *original);
+
+SPUR_INLINE bool spur_argument_has_bytes(const struct spur_fxt_argument *argument)
+{
+    return argument->type == SPUR_FXT_ARGUMENT_STRING || argument->type == SPUR_FXT_ARGUMENT_BLOB;
+}

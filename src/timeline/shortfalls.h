@@ -1,6 +1,8 @@
 /* What a timeline could not show as it was. */
 #pragma once
 
+#include "convert/target.h"
+
 enum spur_timeline_shortfall {
     SPUR_SHORT_TEXT_CUT,
     SPUR_SHORT_ARGUMENTS_JOINED,
@@ -17,3 +19,6 @@ enum spur_timeline_shortfall {
     SPUR_SHORT_LARGE_PIECE,
     SPUR_SHORT_COUNT,
 };
+
+/* Sets the text of each to suit its count. */
+void spur_timeline_word_shortfalls(struct spur_shortfall shortfalls[SPUR_SHORT_COUNT]);

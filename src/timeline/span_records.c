@@ -12,7 +12,7 @@ static struct spur_fxt_record bare_record(const struct spur_span *span, bool is_
                                                         : SPUR_FXT_DURATION_BEGIN,
                        end = spur_span_is_async(span) ? SPUR_FXT_ASYNC_END : SPUR_FXT_DURATION_END;
     return (struct spur_fxt_record){is_begin ? begin : end, .category = span->category,
-                                    .name = span->name, .id = span->mark};
+                                    .name = span->title, .id = span->mark};
 }
 
 /* With its place and time. */
@@ -53,7 +53,7 @@ static void put_flagged(struct spur_timeline *timeline, const struct spur_span *
     record.arguments = arguments;
     bool has_flag = false;
     for (size_t i = 0; original && i < original->record.argument_count; i++) {
-        arguments[record.argument_count++] = original->arguments[i];
+        arguments[record.argument_count++] = original->record.arguments[i];
         has_flag |= spur_bytes_equal(arguments[i].name, flag);
     }
     if (!has_flag && record.argument_count < timeline->sink->limits.arguments)
@@ -67,24 +67,39 @@ static const struct spur_field *field_in_name(const struct spur_edge *edge)
     return edge->label && edge->label->kind == SPUR_KIND_STRING ? edge->label : NULL;
 }
 
+/* Writes the event at hand as a begin or an end. */
+static void put_edge(struct spur_timeline *timeline, struct spur_fxt_record *record,
+                     const struct spur_edge *edge)
+{
+    const struct spur_fxt_record *restored = &timeline->fxt.restored.record;
+    timeline->is_shown = true;
+    if (!timeline->tracker.step.meaning->origin) {
+        spur_timeline_add_fields(timeline, record, field_in_name(edge));
+        spur_timeline_put_with_fields(timeline, record);
+        return;
+    }
+    record->arguments = restored->arguments;
+    record->argument_count = restored->argument_count;
+    spur_timeline_put(timeline,
+                      restored->kind == record->kind && !edge->is_ruled ? restored : record);
+}
+
 static void span_begun(void *context, struct spur_span *span)
 {
     struct spur_timeline *timeline = context;
-    const struct spur_tracker_step *step = &timeline->tracker.step;
-    span->mark = timeline->id_base + span->serial;
+    const struct spur_meaning *meaning = timeline->tracker.step.meaning;
+    bool has_id = meaning->origin && span->is_keyed && !meaning->begins.is_ruled;
+    span->mark = has_id ? timeline->fxt.restored.record.id : timeline->id_base + span->serial;
     span->begin_ns = timeline->time_ns;
+    span->title = spur_timeline_look_up_symbol(timeline);
+    if (!span->title.size)
+        span->title = span->name;
     struct spur_record_copy begin = {record_of(timeline, span, true), .begins_span = true};
-    spur_timeline_add_fields(timeline, &begin.record, field_in_name(&step->meaning->begins));
-    spur_timeline_put_with_fields(timeline, &begin.record);
+    put_edge(timeline, &begin.record, &meaning->begins);
     if (!span->is_keyed && spur_span_is_async(span))
         spur_timeline_count(timeline, SPUR_SHORT_TOO_DEEP);
     set_shown(timeline, span, timeline->file != NULL);
-    timeline->is_shown = true;
-    if (timeline->options->carries) {
-        timeline->to_keep = &begin;
-        span->attachment = spur_keeper_add(&timeline->keeper, step->event);
-        timeline->to_keep = NULL;
-    }
+    span->attachment = spur_timeline_keep_until_dropped(timeline, &begin);
 }
 
 static void put_own_end(struct spur_timeline *timeline, const struct spur_span *span)
@@ -94,9 +109,7 @@ static void put_own_end(struct spur_timeline *timeline, const struct spur_span *
     /* In JSON, an id means nothing outside the process that began the span. */
     if (step->thread->process == span->thread->process)
         end.thread = spur_timeline_ids(timeline, step->thread);
-    spur_timeline_add_fields(timeline, &end, field_in_name(&step->meaning->ends));
-    spur_timeline_put_with_fields(timeline, &end);
-    timeline->is_shown = true;
+    put_edge(timeline, &end, &step->meaning->ends);
 }
 
 static bool is_on_stack(const struct spur_span *span)
@@ -157,7 +170,8 @@ void spur_timeline_close_spans(struct spur_timeline *timeline, bool is_last)
     for (size_t i = 0; i < SPUR_COUNT_OF(lists); i++)
         for (struct spur_span *span = lists[i] ? lists[i]->prev : NULL; span;
              span = span == lists[i] ? NULL : span->prev) {
-            if (!span->is_shown)
+            /* An FXT file gets no record that it did not have. */
+            if (!span->is_shown || (is_trace_over && span->thread->has_own_records))
                 continue;
             put_flagged(timeline, span, false, is_trace_over ? UNFINISHED : CONTINUES, NULL);
             if (is_trace_over)

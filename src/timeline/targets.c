@@ -1,6 +1,7 @@
 /* Cutting a timeline into pieces that stand alone. */
 #include "timeline/targets.h"
 
+#include "export/debug_info.h"
 #include "timeline/timeline.h"
 
 #include <stdlib.h>
@@ -10,22 +11,6 @@
 enum {
     UNTIMED_STEP_NS = 1000,
     REPORT_ROOM_BYTES = 768, /* since a report cannot wait for the next piece */
-};
-
-static const char *const shortfall_texts[SPUR_SHORT_COUNT] = {
-    [SPUR_SHORT_TEXT_CUT] = "names or texts were too long, and were cut",
-    [SPUR_SHORT_ARGUMENTS_JOINED] = "events had too many fields; the last are one text, \"(more)\"",
-    [SPUR_SHORT_NO_BEGIN] = "ends had no begin, and became instants",
-    [SPUR_SHORT_NO_END] = "spans had no end, and are marked \"unfinished\"",
-    [SPUR_SHORT_CROSSING] = "spans outlasted the one that they began in, and are drawn in parts",
-    [SPUR_SHORT_TOO_DEEP] = "spans were nested more than 511 deep, and became async spans",
-    [SPUR_SHORT_NO_TIME] = "events had no time, and were put a microsecond apart",
-    [SPUR_SHORT_SHIFTED] = "events were moved later by whole seconds, as FXT has no time before 0",
-    [SPUR_SHORT_OUT_OF_ORDER] = "times stepped back, and were moved later to keep their order",
-    [SPUR_SHORT_BLOB_SPLIT] = "large blobs were written in parts, so that Perfetto can skip them",
-    [SPUR_SHORT_NOT_IN_JSON] = "blobs or objects have no form in JSON, and were left out",
-    [SPUR_SHORT_NOT_CARRIED] = "events were not carried into later pieces, for lack of room",
-    [SPUR_SHORT_LARGE_PIECE] = "pieces are larger than asked, as what they must hold did not fit",
 };
 
 static bool check(struct spur_timeline *timeline, struct spur_error *error)
@@ -99,22 +84,33 @@ static int64_t origin_of(const struct spur_timeline *timeline, int64_t first_ns)
                                                : INT64_MIN;
 }
 
+static void put_kept(struct spur_timeline *timeline, struct spur_record_copy copy)
+{
+    copy.record.ticks = spur_timeline_ticks(timeline, timeline->time_ns);
+    if (copy.record.kind == SPUR_FXT_DURATION_COMPLETE)
+        copy.record.end_ticks = spur_timeline_ticks(timeline, copy.end_ns);
+    if (copy.trace) {
+        spur_timeline_put_fxt_record(timeline, &copy);
+        return;
+    }
+    if (copy.incoming) {
+        spur_timeline_name_task(timeline, copy.thread, false);
+        spur_timeline_name_task(timeline, copy.incoming, true);
+    } else {
+        copy.record.thread = spur_timeline_ids(timeline, copy.thread);
+    }
+    spur_timeline_put(timeline, &copy.record);
+}
+
 static void put_carried(struct spur_timeline *timeline)
 {
+    spur_timeline_forget_past_completes(timeline);
     for (const struct spur_kept *kept = timeline->keeper.first; kept; kept = kept->next) {
         const struct spur_record_copy *copy = kept->copy;
-        struct spur_fxt_record record = copy->record;
-        if (copy->begins_span)
-            continue;
-        record.ticks = spur_timeline_ticks(timeline, timeline->time_ns);
-        if (copy->incoming) {
-            spur_timeline_name_task(timeline, copy->thread, false);
-            spur_timeline_name_task(timeline, copy->incoming, true);
-        } else if (copy->thread) {
-            record.thread = spur_timeline_ids(timeline, copy->thread);
-        }
-        spur_timeline_put(timeline, &record);
+        if (!copy->begins_span)
+            put_kept(timeline, *copy);
     }
+    spur_timeline_put_held(timeline);
     spur_timeline_reopen_spans(timeline);
 }
 
@@ -156,6 +152,7 @@ static bool close_piece(void *state, int64_t end_ns, bool is_last, struct spur_e
 {
     struct spur_timeline *timeline = state;
     timeline->time_ns = end_ns > timeline->latest_ns ? end_ns : timeline->latest_ns;
+    spur_timeline_finish_fxt_piece(timeline);
     spur_timeline_close_spans(timeline, is_last);
     spur_timeline_name_waiting_tasks(timeline);
     if (timeline->limit_bytes &&
@@ -172,6 +169,7 @@ static size_t list_shortfalls(void *state, const struct spur_shortfall **list)
 {
     struct spur_timeline *timeline = state;
     timeline->shortfalls[SPUR_SHORT_NOT_CARRIED].count = timeline->keeper.left_out;
+    spur_timeline_word_shortfalls(timeline->shortfalls);
     *list = timeline->shortfalls;
     return SPUR_SHORT_COUNT;
 }
@@ -182,8 +180,10 @@ static void destroy(void *state)
     if (timeline->file)
         timeline->sink->close(timeline->file, 0, &timeline->failure);
     spur_keeper_release(&timeline->keeper);
+    spur_timeline_release_fxt(timeline);
     spur_spans_release(&timeline->flows);
     spur_buffer_release(&timeline->flow_key);
+    spur_debug_info_destroy(timeline->symbols);
     spur_tracker_release(&timeline->tracker);
     spur_arguments_release(&timeline->arguments);
     free(timeline);
@@ -192,15 +192,9 @@ static void destroy(void *state)
 /* The record is at hand already, so the event is not needed. */
 static void *copy_record(void *context, const struct spur_event *event, size_t *size)
 {
-    const struct spur_record_copy *original = ((struct spur_timeline *)context)->to_keep;
-    struct spur_record_copy *copy = spur_record_copy(&original->record);
+    struct spur_record_copy *copy = spur_record_copy(((struct spur_timeline *)context)->to_keep);
     (void)event;
-    if (copy) {
-        *size = copy->size;
-        copy->thread = original->thread;
-        copy->incoming = original->incoming;
-        copy->begins_span = original->begins_span;
-    }
+    *size = copy ? copy->size : 0;
     return copy;
 }
 
@@ -208,6 +202,20 @@ static void release_record(void *context, void *copy)
 {
     (void)context;
     free(copy);
+}
+
+static bool prepare(struct spur_timeline *timeline, struct spur_error *error)
+{
+    const struct spur_target_options *options = timeline->options;
+    if (!spur_tracker_init(&timeline->tracker, options->reader, options->selection,
+                           options->span_rules, spur_timeline_span_listener(timeline), error) ||
+        !spur_tracker_look_ahead(&timeline->tracker, error))
+        return false;
+    spur_timeline_init_flows(timeline);
+    spur_timeline_init_fxt(timeline);
+    return (spur_arguments_init(&timeline->arguments, options->reader) &&
+            spur_timeline_init_symbols(timeline)) ||
+           spur_error_no_memory(error);
 }
 
 static bool create(struct spur_target *target, const struct spur_sink *sink,
@@ -220,14 +228,8 @@ static bool create(struct spur_target *target, const struct spur_sink *sink,
     timeline->options = options;
     timeline->arguments.limits = sink->limits;
     timeline->keeper.copier = (struct spur_copier){timeline, copy_record, release_record};
-    for (size_t i = 0; i < SPUR_SHORT_COUNT; i++)
-        timeline->shortfalls[i].what = shortfall_texts[i];
-    spur_timeline_init_flows(timeline);
-    if (!spur_tracker_init(&timeline->tracker, options->reader, options->span_rules,
-                           spur_timeline_span_listener(timeline), error) ||
-        !spur_tracker_look_ahead(&timeline->tracker, error) ||
-        (!spur_arguments_init(&timeline->arguments, options->reader) &&
-         !spur_error_no_memory(error))) {
+
+    if (!prepare(timeline, error)) {
         destroy(timeline);
         return false;
     }

@@ -5,6 +5,23 @@
 #include "timeline/arguments.h"
 #include "timeline/record_copy.h"
 
+/* What is remembered about events of FXT descent. */
+struct spur_fxt_events {
+    struct spur_record_copy restored; /* the event at hand, as it is to be written */
+    const struct spur_trace *first_trace;
+    struct spur_fxt_thread last_thread; /* where a loss is shown */
+
+    struct spur_map declared_providers; /* in this piece */
+    bool is_in_provider;
+    uint32_t provider_id;
+
+    /* Complete events: those that wait for others with their start, and those that are carried. */
+    struct spur_record_copy **held;
+    size_t held_count, held_capacity;
+    struct spur_kept **lasting;
+    size_t lasting_count, lasting_capacity, sweep_count;
+};
+
 struct spur_timeline {
     const struct spur_sink *sink;
     const struct spur_target_options *options;
@@ -12,6 +29,7 @@ struct spur_timeline {
     struct spur_keeper keeper;
     struct spur_spans flows;
     struct spur_buffer flow_key;
+    struct spur_debug_info *symbols; /* may be NULL */
     struct spur_shortfall shortfalls[SPUR_SHORT_COUNT];
 
     void *file;     /* of the open piece; NULL while events only pass */
@@ -27,6 +45,7 @@ struct spur_timeline {
     const struct spur_record_copy *to_keep;
     struct spur_fxt_record instant; /* only the members that differ are set for each event */
     struct spur_arguments arguments;
+    struct spur_fxt_events fxt;
 
     /* From then on, records go nowhere. */
     bool has_failed;
@@ -118,10 +137,40 @@ void spur_timeline_put_report(struct spur_timeline *timeline, const struct spur_
 /* Keeps the record of an event that lasts, if anything is carried. */
 void spur_timeline_keep(struct spur_timeline *timeline, const struct spur_record_copy *original);
 
+/* Keeps any record. NULL if nothing is carried, or it does not fit. */
+struct spur_kept *spur_timeline_keep_until_dropped(struct spur_timeline *timeline,
+                                                   const struct spur_record_copy *original);
+
+/* ---- fxt_events.c ---- */
+
+void spur_timeline_init_fxt(struct spur_timeline *timeline);
+void spur_timeline_release_fxt(struct spur_timeline *timeline);
+void spur_timeline_take_fxt_event(struct spur_timeline *timeline);
+
+/* A complete event may be held back until the next record, or one of the two calls below. */
+void spur_timeline_put_fxt_record(struct spur_timeline *timeline,
+                                  const struct spur_record_copy *original);
+void spur_timeline_put_held(struct spur_timeline *timeline);
+void spur_timeline_finish_fxt_piece(struct spur_timeline *timeline);
+
+void spur_timeline_forget_past_completes(struct spur_timeline *timeline);
+
+/* Given the instant that tells of a loss. False if the stream is not of FXT descent. */
+bool spur_timeline_put_fxt_loss(struct spur_timeline *timeline, const struct spur_stream *stream,
+                                struct spur_fxt_record instant);
+
 /* ---- scheduling.c ---- */
 
 void spur_timeline_put_switch(struct spur_timeline *timeline);
 void spur_timeline_put_wakeup(struct spur_timeline *timeline);
+
+/* ---- symbols.c ---- */
+
+/* False when out of memory. */
+bool spur_timeline_init_symbols(struct spur_timeline *timeline);
+
+/* The function that the event at hand enters; empty if not known. It learns from state events. */
+struct spur_bytes spur_timeline_look_up_symbol(struct spur_timeline *timeline);
 
 /* ---- flows.c ---- */
 
