@@ -1,0 +1,102 @@
+"""FXT records come out as they went in, and Perfetto still gets through the file."""
+
+import random
+import re
+
+import pytest
+
+from fxt import fxt_words
+from fxt.fxt_words import BEGIN, COMPLETE, END, INSTANT, buffer_full, large_blob, log, record
+from importer import convert, split
+from support.tools import corpus, spur
+
+ASYNC_BEGIN, ASYNC_END = 5, 7
+
+
+def event(kind, time, name, *last):
+    return fxt_words.event(time, name.encode(), kind=kind, last=last)
+
+
+def process(name):
+    return record(7, 1 << 16 | fxt_words.ref(name) << 24, 1, name)
+
+
+def file_of(path, *records):
+    return fxt_words.write(path, fxt_words.provider(1), *records)
+
+
+def listing(path):
+    """The records that say something, without their times, whose unit may have changed."""
+    lines = spur("print", "--records", path, status=None).stdout.splitlines()
+    framing = re.compile("magic|provider-|initialization|string |thread |unknown")
+    return sorted(re.sub(r" (ts|end\S*)=\d+", "", line)
+                  for line in lines if not framing.match(line))
+
+
+def test_the_corpus_keeps_its_records_through_ctf_and_twice(tmp_path):
+    paths = [path for path in (corpus() / "fxt").glob("*.fxt") if "quirk-ftr" not in path.name]
+    assert len(paths) > 8
+    for path in paths:
+        middle, once, twice = (tmp_path / f"{path.stem}{end}" for end in ("", ".fxt", "2.fxt"))
+        spur("convert", path, "-o", middle, "--format", "ctf2")
+        spur("convert", middle, "-o", once)
+        spur("convert", once, "-o", twice)
+        records = listing(once)
+        assert [line for line in records if '"spur.echo"' not in line] == listing(path), path
+        assert listing(twice) == records, path
+
+
+def test_logs_and_losses_are_visible(form, tmp_path):
+    source = file_of(tmp_path / "in.fxt", log(5, b"hello"), buffer_full(1),
+                     event(INSTANT, 9, "after"))
+    timeline = convert(tmp_path / f"out.{form}", source, is_whole=False)
+    assert [(s.name, s.tid, s.args) for s in timeline.slices] == [
+        ("log", 2, {"message": "hello"}), ("lost events", 2, {}), ("after", 2, {})]
+
+
+@pytest.mark.parametrize("data, is_whole", [
+    (random.Random(1).randbytes(32_750), True), (random.Random(2).randbytes(70_001), True),
+    (bytes(100_000), False)], ids=["at the limit", "noise", "zeros"])
+def test_large_blobs(tmp_path, data, is_whole):
+    arguments = [fxt_words.argument(bytes([97 + kind]), kind, b"xy" if kind in (6, 10) else 1)
+                 for kind in range(11)]
+    source = file_of(tmp_path / "in.fxt", event(INSTANT, 1, "before"),
+                     large_blob(1, b"big", data, *arguments), event(INSTANT, 2, "after"))
+    timeline = convert(tmp_path / "out.fxt", source, is_whole=False)
+    assert [s.name for s in timeline.slices] == ["before", "after"]
+    records = listing(tmp_path / "out.fxt")
+    if is_whole:
+        assert records == listing(source) and data in (tmp_path / "out.fxt").read_bytes()
+    else:
+        assert sum(map(int, re.findall(r'"big" size=(\d+)', "".join(records)))) == len(data)
+        assert "1 large blob was written in parts" in timeline.stderr
+
+
+def test_complete_events_that_start_together(form, tmp_path):
+    source = file_of(tmp_path / "in.fxt", event(COMPLETE, 1, "inner", 2),
+                     event(COMPLETE, 1, "outer", 3))
+    assert convert(tmp_path / f"out.{form}", source, is_whole=False).outline() == [
+        ("outer", 1, 3, 0), ("inner", 1, 2, 1)]
+
+
+def test_names_and_open_spans_are_carried(form, tmp_path):
+    source = file_of(tmp_path / "in.fxt", process(b"app"), event(COMPLETE, 0, "all", 1800),
+                     event(COMPLETE, 1, "short", 2), event(BEGIN, 3, "open"),
+                     event(ASYNC_BEGIN, 4, "job", 9), event(END, 1500, ""),
+                     event(ASYNC_END, 1600, "job", 9))
+    last = split(tmp_path / "out", form, "1us", source, is_whole=False)[-1]
+    assert last.outline() == [("all", 1000, 1800, 0), ("open", 1000, 1500, 1)]
+    assert last.outline("async") == [("job", 1000, 1600, 0)] and last.processes == {1: "app"}
+
+
+def test_two_files_with_the_same_ids(form, tmp_path):
+    sources = [file_of(tmp_path / f"{name}.fxt", process(name.encode()),
+                       event(ASYNC_BEGIN, 1, name, 9), event(ASYNC_END, 2, name, 9)) for name in "ab"]
+    timeline = convert(tmp_path / f"out.{form}", *sources, is_whole=False)
+    assert [s.name + timeline.processes[s.pid] for s in timeline.slices] == ["aa", "bb"]
+
+
+def test_rules_apply_to_instants(tmp_path):
+    source = file_of(tmp_path / "in.fxt", event(INSTANT, 1, "up"), event(INSTANT, 2, "down"))
+    timeline = convert(tmp_path / "out.fxt", source, "--span=up,down", is_whole=False)
+    assert timeline.outline() == [("up", 1, 2, 0)] and len(timeline.slices) == 1
