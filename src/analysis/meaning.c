@@ -201,10 +201,11 @@ static void decide_sense(struct spur_deciding *deciding, const struct spur_event
             adopt_if_complete(meaning, type, &known_types[i]);
 }
 
-const struct spur_meaning *spur_meanings_decide(const struct spur_reader *reader,
-                                                const struct spur_cursor_options *selection,
-                                                struct spur_span_rules rules,
-                                                struct spur_arena *arena, struct spur_error *error)
+const struct spur_meaning *spur_meanings_decide_among(const struct spur_reader *reader,
+                                                      const struct spur_cursor_options *selection,
+                                                      struct spur_span_rules rules,
+                                                      struct spur_arena *arena,
+                                                      struct spur_error *error)
 {
     struct spur_deciding deciding = {
         reader, selection, arena,
@@ -224,4 +225,11 @@ const struct spur_meaning *spur_meanings_decide(const struct spur_reader *reader
         is_done = spur_error_no_memory(error);
     spur_map_release(&deciding.types_by_name);
     return is_done ? deciding.meanings : NULL;
+}
+
+const struct spur_meaning *spur_meanings_decide(const struct spur_reader *reader,
+                                                struct spur_span_rules rules,
+                                                struct spur_arena *arena, struct spur_error *error)
+{
+    return spur_meanings_decide_among(reader, NULL, rules, arena, error);
 }

@@ -56,14 +56,17 @@ struct spur_meaning {
     const struct spur_fxt_origin *origin;
 };
 
-/*
- * One for each of the reader's types, by index, in the arena. A type that the selection's patterns
- * leave out pairs with nothing; the selection may be NULL. Returns NULL on failure.
- */
+/* One for each of the reader's types, by index, in the arena. NULL on failure. */
 const struct spur_meaning *spur_meanings_decide(const struct spur_reader *reader,
-                                                const struct spur_cursor_options *selection,
                                                 struct spur_span_rules rules,
                                                 struct spur_arena *arena, struct spur_error *error);
+
+/* The same, but a type that the selection's patterns leave out pairs with nothing. */
+const struct spur_meaning *spur_meanings_decide_among(const struct spur_reader *reader,
+                                                      const struct spur_cursor_options *selection,
+                                                      struct spur_span_rules rules,
+                                                      struct spur_arena *arena,
+                                                      struct spur_error *error);
 
 SPUR_INLINE bool spur_meaning_has_no_edge(const struct spur_meaning *meaning)
 {

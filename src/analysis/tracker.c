@@ -15,7 +15,8 @@ bool spur_tracker_init(struct spur_tracker *tracker, const struct spur_reader *r
         return spur_error_no_memory(error);
     for (size_t i = 0; i < reader->stream_count; i++)
         tracker->doubts_ns[i] = INT64_MIN;
-    tracker->meanings = spur_meanings_decide(reader, selection, rules, &tracker->arena, error);
+    tracker->meanings =
+        spur_meanings_decide_among(reader, selection, rules, &tracker->arena, error);
     return tracker->meanings != NULL;
 }
 

@@ -91,7 +91,8 @@ def test_names_and_open_spans_are_carried(form, tmp_path):
 
 def test_two_files_with_the_same_ids(form, tmp_path):
     sources = [file_of(tmp_path / f"{name}.fxt", process(name.encode()),
-                       event(ASYNC_BEGIN, 1, name, 9), event(ASYNC_END, 2, name, 9)) for name in "ab"]
+                       event(ASYNC_BEGIN, 1, name, 9), event(ASYNC_END, 2, name, 9))
+               for name in "ab"]
     timeline = convert(tmp_path / f"out.{form}", *sources, is_whole=False)
     assert [s.name + timeline.processes[s.pid] for s in timeline.slices] == ["aa", "bb"]
 

@@ -39,7 +39,7 @@ def test_lttng_function_tracing(tmp_path):
     run(need("gcc"), "-finstrument-functions", source, "-o", program)
     with lttng_daemon(tmp_path) as env, lttng_session(env, tmp_path / "trace") as lttng:
         lttng("enable-event", "--userspace", "--all")
-        lttng("add-context", "--userspace", "-t", "vpid", "-t", "vtid", "-t", "procname", "-t", "ip")
+        lttng("add-context", "-u", "-t", "vpid", "-t", "vtid", "-t", "procname", "-t", "ip")
         lttng("start")
         run(program, env={**env, "LD_PRELOAD": "liblttng-ust-cyg-profile.so.1",
                           "LTTNG_UST_REGISTER_TIMEOUT": -1})
