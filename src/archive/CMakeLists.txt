@@ -1,11 +1,22 @@
 spur_room(archive SOURCES
   archive.c
+  buffer_files.c
+  catalog.c
+  channel_memory.c
   class_builder.c
   crowd.c
   event_walk.c
+  file.c
+  live_mark.c
+  out_stream.c
+  output.c
+  owner.c
   packet_format.c
-  piece.c
+  packet_write.c
+  ring.c
+  slice.c
+  snapshot.c
   store.c
-  streams.c
-  trace_folder.c
+  trace_sink.c
+  tree.c
   USES spur_ctf)

@@ -1,6 +1,7 @@
 /*
  * All that one recording keeps: its traces, whether on disk or as a ring of recent history. It
- * knows nothing of programs or pools. One thread drives it.
+ * knows nothing of programs or pools. One thread drives all the archives of a process, which
+ * together keep at most a quarter of its descriptors, and three more each.
  */
 #pragma once
 
@@ -148,9 +149,13 @@ const char *spur_archive_output(const struct spur_archive *archive);
 void spur_archive_each_folder(const struct spur_archive *archive,
                               void (*visit)(void *context, const char *folder), void *context);
 
-/* The caller first has the recording flushed for each of the rest, and frees any `*path`. */
+/*
+ * The caller first has the recording flushed for each of the rest, and frees any `*path`. A flat
+ * archive keeps no state, and is neither rotated nor cleared.
+ */
 
-/* Writes the history into a new folder in `output`, at most `most_bytes` of it unless that is 0. */
+/* Writes the state and the history into a new folder in `output`, of at most `most_bytes` if not 0.
+ */
 bool spur_archive_snapshot(struct spur_archive *archive, const char *output, const char *name,
                            uint64_t most_bytes, char **path, struct spur_error *error);
 

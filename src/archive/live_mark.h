@@ -7,14 +7,17 @@
  * new entries of the files in `index`, and last the metadata. It can count on this:
  *
  * - A packet is whole and final once it has an index entry. Bytes beyond those are not to be read.
+ *   The index of the file NAME is index/.NAME.idx while that file may grow, and once that name is
+ *   gone, index/NAME.idx. Look in that order. It may end in the middle of an entry.
  * - Every event up to `complete_until_ns` is in such a packet, in this chunk or an earlier one.
  * Only a thread that was held up in the middle of an event, or state that a program retained before
  *   it was recorded, can come later with an earlier time. Time never steps back within a stream.
  * - Open `metadata` by name each time, as it may be replaced. It always ends on a whole
  * declaration, and its old text stays in front unless `regenerations` has changed.
  * - A stream is known by the class and instance ids in its packets. It may go on in another file
- *   (NAME_ID_N, when files have a size limit) or in the next chunk. Old files may be removed, and
- *   their names used again; the sequence numbers then show a gap.
+ *   (CHANNEL_S_N, when files have a size limit) or in the next chunk. Old files may be removed, and
+ *   their names used again; the sequence numbers then show a gap. A name
+ *   may also come to hold another stream. CHANNEL_removed has no index, and is not for followers.
  * - Once `chunk` has moved on, earlier chunks are complete. A trace has the same path in each, and
  *   the same UUID, and the later metadata begins with the earlier. Each chunk repeats the state.
  * - If the writer has died, packets past the index are whole too, and can be read from their heads.
@@ -38,7 +41,8 @@ struct spur_live_mark {
     uint64_t chunk;             /* the one being written, from 0 */
     uint64_t new_files;         /* changes when there are new traces or stream files to look for */
     uint64_t regenerations;
-    uint32_t is_moving; /* `chunk` is being rotated or cleared just now */
+    uint16_t is_flat;   /* the output folder is the one trace */
+    uint16_t is_moving; /* `chunk` is being rotated or cleared just now */
     uint32_t state;     /* enum spur_writer_state */
 };
 
@@ -71,9 +75,12 @@ const char *spur_follower_part(const struct spur_follower *follower);
 
 /* ---- The writer's side, which is the archive's. ---- */
 
-/* Makes the mark in a folder, and returns its descriptor, or -1 with errno set. */
-int spur_live_mark_create(int folder);
-
 /* The writer counts as alive until it closes the descriptor. */
-void spur_live_mark_write(int file, const struct spur_live_mark *mark);
+void spur_live_mark_hold(int file);
+bool spur_live_mark_has_writer(int file);
 bool spur_live_mark_is_followed(int file);
+
+void spur_live_mark_write(int file, const struct spur_live_mark *mark);
+
+/* Says to which path in the output folder a chunk was rotated. */
+void spur_live_mark_write_place(int file, uint64_t chunk, const char *path);

@@ -1,6 +1,7 @@
 #include "archive/packet_format.h"
 
 #include "archive/class_builder.h"
+#include "archive/tree.h"
 #include "base/buffer.h"
 #include "base/text.h"
 #include "wire/clock.h"
@@ -128,8 +129,21 @@ bool spur_recorded_event_add(struct spur_trace_class *trace_class,
     return true;
 }
 
-/* Real time less monotonic time, from the tightest of several samples. */
-static int64_t epoch_offset_ns(void)
+bool spur_recorded_heads_impose(struct spur_trace_class *trace_class, struct spur_error *error)
+{
+    struct spur_class_builder builder = {&trace_class->arena};
+    const struct spur_field_class *context = build_packet_context(&builder),
+                                  *header = build_event_header(&builder);
+    trace_class->packet_header = build_packet_header(&builder);
+    for (size_t i = 0; i < trace_class->stream_class_count; i++) {
+        trace_class->stream_classes[i]->clock = trace_class->clock_classes[0];
+        trace_class->stream_classes[i]->packet_context = context;
+        trace_class->stream_classes[i]->event_header = header;
+    }
+    return !builder.failed || spur_error_no_memory(error);
+}
+
+int64_t spur_sample_epoch_offset_ns(void)
 {
     uint64_t tightest = UINT64_MAX;
     int64_t offset = 0;
@@ -157,17 +171,22 @@ static const char *boot_id(struct spur_arena *arena)
     return is_known ? spur_arena_copy(arena, text, sizeof text) : NULL;
 }
 
+void spur_recorded_clock_set(struct spur_trace_class *trace_class, int64_t epoch_offset_ns)
+{
+    const int64_t second = SPUR_NS_PER_SECOND;
+    struct spur_clock_class *clock = trace_class->clock_classes[0];
+    clock->offset_cycles = (epoch_offset_ns % second + second) % second;
+    clock->offset_seconds = (epoch_offset_ns - (int64_t)clock->offset_cycles) / second;
+}
+
 static bool add_clock(struct spur_trace_class *trace_class, struct spur_error *error)
 {
     struct spur_clock_class *clock = spur_trace_class_add_clock(trace_class, error);
     if (!clock)
         return false;
-    const int64_t second = SPUR_NS_PER_SECOND, offset = epoch_offset_ns();
     clock->id = clock->identity.name = "monotonic";
     clock->identity.uid = boot_id(&trace_class->arena);
     clock->description = "CLOCK_MONOTONIC";
-    clock->offset_cycles = (offset % second + second) % second;
-    clock->offset_seconds = (offset - (int64_t)clock->offset_cycles) / second;
     clock->origin_is_epoch = true;
     return true;
 }
@@ -180,20 +199,22 @@ static const char *copy_as_utf8(struct spur_arena *arena, const char *text)
     return copy;
 }
 
-static bool add_environment(struct spur_trace_class *trace_class, const char *trace_name,
+static bool add_environment(struct spur_trace_class *trace_class,
+                            const struct spur_trace_description *description,
                             struct spur_error *error)
 {
-    char host[HOST_NAME_MAX + 1] = "", created[32] = "", uuid[SPUR_UUID_TEXT_SIZE];
-    struct tm local;
-    time_t now = time(NULL);
+    char host[HOST_NAME_MAX + 1] = "", uuid[SPUR_UUID_TEXT_SIZE];
+    const struct spur_trace_key *key = &description->key;
     gethostname(host, sizeof host - 1);
-    strftime(created, sizeof created, "%Y%m%dT%H%M%S%z", localtime_r(&now, &local));
     uuid_unparse_lower(trace_class->uuid, uuid);
 
     struct spur_arena *arena = &trace_class->arena;
-    const char *name = copy_as_utf8(arena, trace_name), *hostname = copy_as_utf8(arena, host);
-    const char *creation = copy_as_utf8(arena, created), *uid = copy_as_utf8(arena, uuid);
-    if (!name || !hostname || !creation || !uid)
+    const char *name = copy_as_utf8(arena, description->name),
+               *hostname = copy_as_utf8(arena, host);
+    const char *creation = copy_as_utf8(arena, spur_path_zoned_date(time(NULL)).text),
+               *uid = copy_as_utf8(arena, uuid);
+    const char *process = copy_as_utf8(arena, key->process_name ? key->process_name : "");
+    if (!process || !name || !hostname || !creation || !uid)
         return spur_error_no_memory(error);
     trace_class->identity = (struct spur_identity){.name = name, .uid = uid};
 
@@ -203,14 +224,18 @@ static bool add_environment(struct spur_trace_class *trace_class, const char *tr
         {"tracer_major", NULL, SPUR_VERSION_MAJOR},
         {"tracer_minor", NULL, SPUR_VERSION_MINOR},
         {"tracer_patchlevel", NULL, SPUR_VERSION_PATCH},
-        {"tracer_buffering_scheme", "uid"},
-        {"tracer_buffering_id", NULL, getuid()},
+        {"tracer_buffering_scheme", key->pid ? "pid" : "uid"},
+        {"tracer_buffering_id", NULL, key->pid ? (int64_t)key->pid : key->uid},
         {"architecture_bit_width", NULL, CHAR_BIT * sizeof(void *)},
         {"trace_name", name},
         {"trace_creation_datetime", creation},
         {"hostname", hostname},
+        {"vpid", NULL, key->pid},
+        {"procname", process},
+        {"vpid_datetime", creation},
     };
-    for (size_t i = 0; i < SPUR_COUNT_OF(entries); i++)
+    const size_t for_a_process = 3;
+    for (size_t i = 0; i < SPUR_COUNT_OF(entries) - (key->pid ? 0 : for_a_process); i++)
         if (!spur_trace_class_add_environment(trace_class, entries[i], error))
             return false;
     return true;
@@ -231,8 +256,10 @@ spur_recorded_trace_class_create(const struct spur_trace_description *descriptio
     trace_class->packet_header = build_packet_header(&builder);
 
     if ((!builder.failed || spur_error_no_memory(error)) &&
-        add_environment(trace_class, description->name, error) && add_clock(trace_class, error))
+        add_environment(trace_class, description, error) && add_clock(trace_class, error)) {
+        spur_recorded_clock_set(trace_class, description->epoch_offset_ns);
         return trace_class;
+    }
     spur_trace_class_destroy(trace_class);
     return NULL;
 }

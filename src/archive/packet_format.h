@@ -1,9 +1,9 @@
-/* The packets that the recorder writes, and the classes that describe them. */
+/* The packets that the archive writes, and the classes that describe them. */
 #pragma once
 
 #include "archive/archive.h"
 
-/* The packet header and context. Events follow at once, and there is no padding after them. */
+/* The packet header and context. Events follow at once. */
 struct spur_packet_head {
     uint32_t magic;
     uint8_t uuid[SPUR_UUID_SIZE];
@@ -24,7 +24,15 @@ static_assert(sizeof(struct spur_packet_head) == 104, "no padding");
 struct spur_trace_description {
     const char *name;
     struct spur_trace_key key;
+    int64_t epoch_offset_ns;
 };
+
+/* Real time less monotonic time, from the tightest of several samples. */
+int64_t spur_sample_epoch_offset_ns(void);
+void spur_recorded_clock_set(struct spur_trace_class *trace_class, int64_t epoch_offset_ns);
+
+/* Makes a trace class that was read back describe these packets, whatever it said of them. */
+bool spur_recorded_heads_impose(struct spur_trace_class *trace_class, struct spur_error *error);
 
 /* A new trace with its UUID, environment and clock. NULL on failure. */
 struct spur_trace_class *

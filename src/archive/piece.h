@@ -29,29 +29,3 @@ static inline uint32_t spur_stream_class_id(uint32_t channel, bool is_state)
 {
     return 2 * channel + is_state;
 }
-
-/* A piece that owns its bytes, as one part. */
-struct spur_kept_piece {
-    struct spur_piece piece;
-    struct spur_kept_piece *next;
-    struct iovec part;
-    unsigned char bytes[];
-};
-
-/* First in, first out. A zeroed queue is empty. */
-struct spur_piece_queue {
-    struct spur_kept_piece *first, *last;
-    size_t count;
-    uint64_t memory_bytes;
-};
-
-static inline uint64_t spur_piece_memory(const struct spur_piece *piece)
-{
-    return sizeof(struct spur_kept_piece) + piece->size;
-}
-
-/* Copies the piece. False when out of memory. */
-bool spur_piece_queue_push(struct spur_piece_queue *queue, const struct spur_piece *piece);
-
-/* The caller frees the result. NULL when the queue is empty. */
-struct spur_kept_piece *spur_piece_queue_pop(struct spur_piece_queue *queue);

@@ -1,216 +1,359 @@
 #include "archive/store.h"
 
-#include "archive/crowd.h"
-#include "archive/packet_format.h"
+#include "archive/buffer_files.h"
 #include "wire/clock.h"
 
-#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/param.h>
 
 enum {
-    RESERVE_BYTES = 32 << 10
+    DEFAULT_CROWD_BYTES = 4 << 20,
+    LARGEST_KEPT_SCRATCH = 1 << 20,
 };
 
-static void say(const struct spur_store *store, const struct spur_error *error, const char *outcome)
+/* Events count as recorded when they are taken, and move to another count later if they must. */
+static void count(void *context, uint32_t class_id, struct spur_totals change)
 {
-    struct spur_error line;
-    spur_error_set(&line, "%s; %s", error->message, outcome);
-    store->voice.say(store->voice.context, line.message);
+    const struct spur_store *store = context;
+    if (class_id == SPUR_ALL_CHANNELS) {
+        store->archive->metadata_bytes += change.bytes;
+        return;
+    }
+    struct spur_totals *totals = &store->archive->channels[class_id / 2].totals;
+    totals->bytes += change.bytes;
+    if (store->is_repeating)
+        return;
+    totals->recorded += change.recorded - change.overwritten - change.unwritten;
+    totals->dropped += change.dropped;
+    totals->overwritten += change.overwritten;
+    totals->unwritten += change.unwritten;
 }
 
-static void fail(struct spur_store *store, const struct spur_error *error)
+struct spur_store *spur_store_create(struct spur_archive *archive, const struct spur_trace_key *key,
+                                     const char *prefix, struct spur_error *error)
 {
-    if (!store->has_failed)
-        say(store, error, "the program runs on, and later events are only counted");
-    store->has_failed = true;
+    const struct spur_archive_options *options = &archive->options;
+    struct spur_trace_class *trace_class = spur_recorded_trace_class_create(
+        &(struct spur_trace_description){options->name, *key, archive->epoch_offset_ns}, error);
+    if (!trace_class)
+        return NULL;
+    struct spur_store *store = calloc(1, sizeof *store);
+    prefix = spur_arena_copy(&trace_class->arena, prefix, strlen(prefix));
+    if (!store || !prefix) {
+        free(store);
+        spur_trace_class_destroy(trace_class);
+        spur_error_no_memory(error);
+        return NULL;
+    }
+    *store = (struct spur_store){archive, .uid = key->uid, .pid = key->pid, .prefix = prefix,
+                                 .catalog = {trace_class, options->ctf_version}};
+    /* What waits in a crowd would be neither in a pool nor in the trace, for recovery to find. */
+    uint64_t crowd_bytes = archive->buffers.path  ? 0
+                           : options->crowd_bytes ? options->crowd_bytes
+                                                  : DEFAULT_CROWD_BYTES;
+    store->sink = (struct spur_trace_sink){
+        {&archive->output.folder, prefix, &store->catalog}, crowd_bytes, true, count, store};
+    return store;
 }
 
-static void add_to_gap(struct spur_piece *gap, const struct spur_piece *piece)
+void spur_store_destroy(struct spur_store *store)
 {
-    if (!gap->lost_count || piece->begin_ns < gap->begin_ns)
-        gap->begin_ns = piece->begin_ns;
-    if (piece->end_ns > gap->end_ns)
-        gap->end_ns = piece->end_ns;
-    gap->lost_count += piece->event_count + piece->lost_count;
+    for (size_t i = 0; i < store->memory_count; i++) {
+        if (store->memories[i])
+            spur_memory_release(store->memories[i]);
+        free(store->memories[i]);
+    }
+    free((void *)store->memories);
+    spur_buffer_files_remove(store);
+    spur_trace_sink_release(&store->sink);
+    spur_catalog_release(&store->catalog);
+    free(store);
 }
 
-/* False when the piece is crowded, and so not yet accounted for. */
-static bool place(struct spur_store *store, const struct spur_piece *piece, bool is_shared)
+static struct spur_stream_kind *kind_of(struct spur_store *store, uint32_t channel, bool is_state,
+                                        struct spur_error *error)
+{
+    struct spur_archive *archive = store->archive;
+    if (channel >= archive->channel_count || !archive->channels[channel].definition.name) {
+        spur_error_set(error, "channel %" PRIu32 " is not defined", channel);
+        return NULL;
+    }
+    uint32_t id = spur_stream_class_id(channel, is_state);
+    struct spur_stream_kind *kind = spur_catalog_find(&store->catalog, id);
+    if (kind)
+        return kind;
+
+    const struct spur_archive_channel *definition = &archive->channels[channel].definition;
+    const struct spur_path name =
+        is_state && archive->options.is_flat && !channel
+            ? spur_path_format("state")
+            : spur_path_format("%s%s", definition->name, is_state ? "-state" : "");
+    struct spur_stream_class *stream_class = spur_recorded_stream_class(
+        store->catalog.trace_class, id, name.text, &definition->contexts, error);
+    if (!stream_class ||
+        !(kind = spur_catalog_add(&store->catalog, stream_class, name.text, error)))
+        return NULL;
+    archive->channels[channel].is_used = true;
+    kind->file_bytes = definition->file_bytes;
+    kind->file_count = is_state ? 0 : definition->file_count; /* the state must outlive them */
+    spur_buffer_files_add_kind(store, kind);
+    return kind;
+}
+
+bool spur_store_declare(struct spur_store *store, const struct spur_declaration *declaration,
+                        struct spur_error *error)
+{
+    struct spur_trace_class *trace_class = store->catalog.trace_class;
+    struct spur_stream_kind *kind =
+        kind_of(store, declaration->channel, declaration->is_state, error);
+    if (!kind || spur_stream_class_find_event(kind->stream_class, declaration->id))
+        return kind;
+    if (!spur_walk_table_add(&kind->table, &trace_class->arena, declaration->id,
+                             kind->stream_class->common_context, declaration->payload, error))
+        return false;
+    if (!spur_recorded_event_add(trace_class, kind->stream_class, declaration, error)) {
+        kind->table.plans[declaration->id] = NULL;
+        return false;
+    }
+    spur_buffer_files_declare(store);
+    return true;
+}
+
+static struct spur_channel_memory *memory_of(struct spur_store *store, uint32_t channel)
+{
+    const struct spur_tree *buffers = &store->archive->buffers;
+    if (!spur_array_reserve((void *)&store->memories, &store->memory_capacity, (size_t)channel + 1,
+                            sizeof(void *)))
+        return NULL;
+    while (store->memory_count <= channel)
+        store->memories[store->memory_count++] = NULL;
+    struct spur_channel_memory **memory = &store->memories[channel];
+    if (!*memory && (*memory = malloc(sizeof **memory)))
+        **memory =
+            (struct spur_channel_memory){channel, buffers->path ? buffers : NULL, store->prefix};
+    return *memory;
+}
+
+static void complain_of_memory(struct spur_archive *archive)
 {
     struct spur_error error;
-    enum spur_placement placement =
-        store->has_failed ? SPUR_NOT_WRITTEN
-                          : spur_streams_place(&store->streams, piece, is_shared, &error);
-    if (placement == SPUR_CROWDED)
-        return false;
-    store->totals.dropped += piece->lost_count;
-    if (placement == SPUR_PLACED) {
-        store->totals.recorded += piece->event_count;
-    } else {
-        fail(store, &error);
-        store->totals.unwritten += piece->event_count;
-        add_to_gap(&store->unwritten, piece);
+    spur_error_from_errno(&error, "cannot keep events in '%s'",
+                          archive->buffers.path ? archive->buffers.path : "memory");
+    spur_archive_complain(archive, SPUR_COMPLAINT_BUFFERS, &error);
+}
+
+static void note_outcome(struct spur_store *store)
+{
+    struct spur_trace_sink *sink = &store->sink;
+    if (sink->has_failed)
+        spur_archive_complain(store->archive, SPUR_COMPLAINT_WRITE, &sink->failure);
+    store->archive->has_new_files |= sink->site.has_new_files;
+    sink->site.has_new_files = false;
+}
+
+static void write_slice(struct spur_store *store, const struct spur_slice *slice)
+{
+    if (slice->head.size || slice->head.lost_count)
+        spur_trace_sink_put(&store->sink, slice);
+    note_outcome(store);
+}
+
+static void keep_history(struct spur_store *store, const struct spur_slice *slice,
+                         const struct spur_stream_kind *kind, uint64_t capacity)
+{
+    struct spur_totals change = {0};
+    struct spur_channel_memory *memory = memory_of(store, kind->id / 2);
+    if (!memory ||
+        !spur_memory_add_history(memory, capacity, *slice, &kind->table, &change.overwritten)) {
+        change.unwritten = slice->head.event_count;
+        complain_of_memory(store->archive);
     }
-    return true;
+    count(store, kind->id, change);
 }
 
-static void place_shared(void *store, const struct spur_piece *piece)
+static void keep_state(struct spur_store *store, const struct spur_slice *slice)
 {
-    place(store, piece, true);
+    struct spur_archive *archive = store->archive;
+    struct spur_channel_memory *memory = memory_of(store, slice->head.class_id / 2);
+    if (!memory || !spur_memory_add_state(memory, slice)) {
+        complain_of_memory(archive);
+    } else if (memory->forgotten.lost_count) {
+        struct spur_error error;
+        spur_error_set(&error, "channel '%s' has over %" PRIu64 " MiB of state",
+                       archive->channels[memory->channel].definition.name,
+                       SPUR_MOST_STATE_BYTES >> 20);
+        spur_archive_complain(archive, SPUR_COMPLAINT_STATE, &error);
+    }
 }
 
-static void merge_crowd(struct spur_store *store)
+static void keep(struct spur_store *store, const struct spur_slice *slice,
+                 const struct spur_stream_kind *kind)
 {
-    spur_crowd_merge(&store->crowd, store->trace_class, place_shared, store);
-}
-
-static void write_piece(struct spur_store *store, const struct spur_piece *piece)
-{
-    if (place(store, piece, false))
+    const struct spur_archive *archive = store->archive;
+    bool is_state = kind->id % 2;
+    uint64_t history_bytes = archive->channels[kind->id / 2].definition.history_bytes;
+    count(store, kind->id, (struct spur_totals){slice->head.event_count, slice->head.lost_count});
+    if (!slice->head.size && !slice->head.lost_count)
         return;
-    if (!spur_piece_queue_push(&store->crowd, piece))
-        place_shared(store, piece);
-    if (store->crowd.memory_bytes >= store->crowd_limit)
-        merge_crowd(store);
+    if (is_state && !archive->options.is_flat)
+        keep_state(store, slice);
+    if (history_bytes && !is_state)
+        keep_history(store, slice, kind, history_bytes);
+    else if (spur_archive_has_output(archive))
+        write_slice(store, slice);
+    else if (!is_state)
+        count(store, kind->id, (struct spur_totals){.unwritten = slice->head.event_count});
 }
 
-static void overwrite(struct spur_store *store, const struct spur_piece *piece)
+/* With no memory for it, its events become losses, through no fault of the process. */
+static struct spur_slice copy_piece(const struct spur_piece *piece, struct spur_buffer *scratch)
 {
-    store->totals.overwritten += piece->event_count;
-    store->totals.dropped += piece->lost_count;
-    add_to_gap(&store->overwritten, piece);
-}
-
-static bool overwrite_oldest(struct spur_store *store)
-{
-    struct spur_kept_piece *oldest = spur_piece_queue_pop(&store->history);
-    if (!oldest)
-        return false;
-    overwrite(store, &oldest->piece);
-    free(oldest);
-    return true;
-}
-
-static void keep(struct spur_store *store, const struct spur_piece *piece)
-{
-    if (!store->history_limit || piece->is_state) {
-        write_piece(store, piece);
-        return;
+    struct spur_slice slice = {spur_slice_head_of(piece), (const unsigned char *)""};
+    size_t size = 0;
+    for (size_t i = 0; i < piece->part_count; i++)
+        size += piece->parts[i].iov_len;
+    if (size > SPUR_LARGEST_SLICE ||
+        !SPUR_ARRAY_RESERVE(scratch->bytes, scratch->capacity, size + 1)) {
+        slice.head.lost_count += slice.head.event_count;
+        slice.head.event_count = 0;
+        return slice;
     }
-    while (store->history.count &&
-           store->history.memory_bytes + spur_piece_memory(piece) > store->history_limit)
-        overwrite_oldest(store);
-    while (!spur_piece_queue_push(&store->history, piece)) {
-        if (!overwrite_oldest(store)) {
-            overwrite(store, piece);
-            return;
-        }
-    }
+    char *next = scratch->bytes;
+    for (size_t i = 0; i < piece->part_count; i++)
+        next = mempcpy(next, piece->parts[i].iov_base, piece->parts[i].iov_len);
+    slice.head.size = size;
+    slice.bytes = (const unsigned char *)scratch->bytes;
+    return slice;
 }
 
 bool spur_store_take(struct spur_store *store, const struct spur_piece *piece)
 {
-    if (!spur_trace_class_find_stream(store->trace_class,
-                                      spur_stream_class_id(piece->channel, piece->is_state)))
+    struct spur_error ignored;
+    struct spur_buffer *scratch = &store->archive->scratch;
+    const struct spur_stream_kind *kind = kind_of(store, piece->channel, piece->is_state, &ignored);
+    if (!kind || store->is_finished)
         return false;
-    spur_store_update_metadata(store);
-    keep(store, piece);
-    return true;
+    struct spur_slice slice = copy_piece(piece, scratch);
+    bool is_sound = spur_slice_check(&slice, &kind->table);
+
+    spur_pool_file_note_taking(&piece->origin, &slice);
+    keep(store, &slice, kind);
+    spur_pool_file_note_taken(&piece->origin, &slice);
+    if (scratch->capacity > LARGEST_KEPT_SCRATCH)
+        spur_buffer_release(scratch);
+    return is_sound;
 }
 
 void spur_store_take_losses(struct spur_store *store, uint32_t channel, int32_t pid, int32_t tid,
                             uint64_t count, uint64_t since_ns)
 {
-    uint64_t now = spur_now_ns();
     const struct spur_piece piece = {.channel = channel,
                                      .pid = pid,
                                      .tid = tid,
                                      .begin_ns = since_ns + 1,
-                                     .end_ns = now > since_ns ? now : since_ns + 1,
+                                     .end_ns = MAX(spur_now_ns(), since_ns + 1),
                                      .lost_count = count};
     if (count)
         spur_store_take(store, &piece);
 }
 
-void spur_store_update_metadata(struct spur_store *store)
+void spur_store_forget_process(struct spur_store *store, int32_t pid)
 {
-    struct spur_error error;
-    if (!store->has_failed && !spur_trace_folder_update_metadata(&store->folder, store->trace_class,
-                                                                 store->ctf_version, &error))
-        fail(store, &error);
+    for (size_t i = 0; i < store->memory_count; i++) {
+        if (!store->memories[i])
+            continue;
+        spur_memory_end_process(store->memories[i], pid);
+        if (!store->archive->channels[i].definition.history_bytes)
+            spur_memory_forget_ended(store->memories[i]);
+    }
+}
+
+bool spur_store_read_history(struct spur_store *store, struct spur_channel_memory *memory,
+                             uint64_t *position, struct spur_slice *slice)
+{
+    uint32_t class_id = spur_stream_class_id(memory->channel, false);
+    if (!spur_ring_read(&memory->history, *position, &store->archive->scratch, slice) ||
+        slice->head.class_id != class_id)
+        return false;
+    *position += spur_ring_room_for(&slice->head);
+    if (!memory->history.memory)
+        spur_slice_check(slice, &spur_catalog_find(&store->catalog, class_id)->table);
+    return true;
 }
 
 void spur_store_flush(struct spur_store *store)
 {
-    struct spur_error error;
-    spur_store_update_metadata(store);
-    merge_crowd(store);
-    if (!store->has_failed && !spur_streams_write_indexes(&store->streams, &error))
-        fail(store, &error);
+    struct spur_error ignored;
+    if (!spur_archive_has_output(store->archive) || store->is_finished)
+        return;
+    /* A flat archive is a trace even with no event class. */
+    if (store->archive->options.is_flat)
+        kind_of(store, 0, false, &ignored);
+    spur_trace_sink_flush(&store->sink);
+    note_outcome(store);
 }
 
-static void release_reserve(struct spur_store *store)
-{
-    if (store->reserve >= 0)
-        close(store->reserve);
-    store->reserve = -1;
-}
-
-static void write_gap(struct spur_store *store, const struct spur_piece *gap)
+void spur_store_end_chunk(struct spur_store *store)
 {
     struct spur_error error;
-    if (gap->lost_count && store->folder.metadata_size &&
-        spur_streams_place(&store->streams, gap, true, &error) != SPUR_PLACED)
-        say(store, &error, "the trace does not show all of its losses");
+    spur_store_flush(store);
+    if (store->sink.has_failed)
+        spur_output_release_reserve(&store->archive->output);
+    if (!spur_trace_sink_end(&store->sink, &error) && store->sink.metadata_size)
+        spur_archive_complain(store->archive, SPUR_COMPLAINT_HIDDEN_LOSSES, &error);
+    note_outcome(store);
+}
+
+/* It is dated at the chunk's start, so that time goes on from one chunk to the next. */
+static void repeat_state(struct spur_store *store, const struct spur_channel_memory *memory)
+{
+    struct spur_buffer *scratch = &store->archive->scratch;
+    uint64_t now = spur_now_ns(), ns = MIN(now, store->archive->output.mark.complete_until_ns);
+    for (const struct spur_kept_slice *kept = memory->state.first; kept; kept = kept->next)
+        ns = MAX(ns, MIN(now, kept->slice.head.end_ns));
+    for (const struct spur_kept_slice *kept = memory->state.first; kept; kept = kept->next) {
+        const struct spur_slice_head *head = &kept->slice.head;
+        if (!SPUR_ARRAY_RESERVE(scratch->bytes, scratch->capacity, (size_t)head->size + 1))
+            continue;
+        struct spur_slice copy = spur_slice_retime(
+            &kept->slice, &spur_catalog_find(&store->catalog, head->class_id)->table, ++ns,
+            (unsigned char *)scratch->bytes);
+        copy.head.lost_count = 0;
+        write_slice(store, &copy);
+    }
+}
+
+void spur_store_begin_chunk(struct spur_store *store, bool repeats_state, bool afresh)
+{
+    spur_trace_sink_restart(&store->sink, afresh);
+    store->is_repeating = true;
+    for (size_t i = 0; repeats_state && i < store->memory_count; i++)
+        if (store->memories[i])
+            repeat_state(store, store->memories[i]);
+    spur_store_flush(store);
+    store->is_repeating = false;
+}
+
+static void write_history(struct spur_store *store, struct spur_channel_memory *memory)
+{
+    struct spur_slice slice = {memory->overwritten, (const unsigned char *)""};
+    write_slice(store, &slice);
+    slice.head = memory->unkept;
+    write_slice(store, &slice);
+    for (uint64_t position = memory->history.begin;
+         spur_store_read_history(store, memory, &position, &slice);)
+        write_slice(store, &slice);
 }
 
 void spur_store_finish(struct spur_store *store)
 {
-    spur_store_update_metadata(store);
-    for (struct spur_kept_piece *kept; (kept = spur_piece_queue_pop(&store->history)); free(kept))
-        write_piece(store, &kept->piece);
-    merge_crowd(store);
-
-    release_reserve(store);
-    write_gap(store, &store->overwritten);
-    write_gap(store, &store->unwritten);
-    /* An index that cannot be written is removed, and readers do without. */
-    struct spur_error ignored;
-    spur_streams_write_indexes(&store->streams, &ignored);
-    store->totals.bytes = store->streams.bytes_written + store->folder.metadata_size;
-}
-
-bool spur_store_open(struct spur_store *store, const struct spur_archive_options *options,
-                     struct spur_error *error)
-{
-    *store = (struct spur_store){.voice = options->voice,
-                                 .ctf_version = options->ctf_version,
-                                 .crowd_limit = options->crowd_bytes,
-                                 .reserve = -1};
-    if (!spur_trace_folder_create(&store->folder, options->output, error) ||
-        !(store->trace_class = spur_recorded_trace_class_create(
-              &(struct spur_trace_description){basename(store->folder.path)}, error))) {
-        spur_store_close(store, true);
-        return false;
-    }
-    store->streams = (struct spur_streams){&store->folder, store->trace_class};
-    spur_store_update_metadata(store);
-
-    /* Where the file system cannot do this, a full disk may leave losses out of the trace. */
-    store->reserve = openat(store->folder.descriptor, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    if (store->reserve >= 0)
-        (void)!fallocate(store->reserve, 0, 0, RESERVE_BYTES);
-    return true;
-}
-
-void spur_store_close(struct spur_store *store, bool discard)
-{
-    release_reserve(store);
-    spur_streams_close(&store->streams);
-    if (discard)
-        spur_trace_folder_remove(&store->folder);
-    spur_trace_folder_close(&store->folder);
-    spur_trace_class_destroy(store->trace_class);
+    if (!spur_archive_has_output(store->archive) || store->is_finished)
+        return;
+    for (size_t i = 0; i < store->memory_count; i++)
+        if (store->memories[i])
+            write_history(store, store->memories[i]);
+    spur_store_end_chunk(store);
+    store->is_finished = true;
 }

@@ -1,35 +1,86 @@
-/* Where pieces go: into the history, the crowd or a stream, or into a count of what was lost. */
+/* The insides of an archive and of its stores, for the files that implement archive.h. */
 #pragma once
 
-#include "archive/archive.h"
-#include "archive/streams.h"
+#include "archive/channel_memory.h"
+#include "archive/output.h"
+#include "archive/trace_sink.h"
 
-struct spur_store {
-    struct spur_voice voice;
-    int ctf_version;
-    struct spur_contexts contexts;
-    struct spur_trace_folder folder;
-    struct spur_trace_class *trace_class;
-    struct spur_streams streams;
-
-    struct spur_piece_queue history, crowd;
-    uint64_t history_limit, crowd_limit; /* bytes; there is no history unless overwriting */
-
-    /* Events that no packet counts yet: one empty packet will, at the end. */
-    struct spur_piece overwritten, unwritten;
-    int reserve; /* holds disk space for that packet */
-    bool has_failed;
+struct spur_channel_entry {
+    struct spur_archive_channel definition; /* its name is NULL until it is defined */
+    bool is_used;
     struct spur_totals totals;
 };
 
-/* Creates the trace, with no events yet. On failure nothing is left on disk, or to close. */
-bool spur_store_open(struct spur_store *store, const struct spur_archive_options *options,
-                     struct spur_error *error);
+/* Each is said once, and again after a rotation or clear. */
+enum spur_complaint {
+    SPUR_COMPLAINT_WRITE,
+    SPUR_COMPLAINT_HIDDEN_LOSSES,
+    SPUR_COMPLAINT_BUFFERS,
+    SPUR_COMPLAINT_STATE,
+};
 
-/* None of these fails: after a write does, the store says so once, and only counts from then on. */
-void spur_store_update_metadata(struct spur_store *store);
-void spur_store_flush(struct spur_store *store); /* all but the history */
+struct spur_archive {
+    struct spur_arena arena;
+    struct spur_archive_options options;
+    struct spur_access access;
+    struct spur_output output;
+    struct spur_tree buffers; /* its own folder under `shm_path`; the path is NULL without */
+
+    struct spur_channel_entry *channels;
+    size_t channel_count, channel_capacity;
+    TAILQ_HEAD(spur_store_list, spur_store)
+    stores;                       /* those that have ended are last, in that order */
+    struct spur_map recent_paths; /* of the process traces begun in `recent_second` */
+    time_t recent_second;
+
+    int64_t epoch_offset_ns;
+    uint64_t metadata_bytes, snapshot_count, pool_count;
+    struct spur_buffer scratch;
+    unsigned complaints;
+    bool has_new_files, is_finished;
+};
+
+struct spur_store {
+    struct spur_archive *archive;
+    TAILQ_ENTRY(spur_store) link;
+    uid_t uid;
+    pid_t pid;
+    size_t holds;
+    const char *prefix; /* its path in the output, a snapshot or the buffers, and a slash */
+    struct spur_catalog catalog;
+    struct spur_trace_sink sink; /* unused without an output */
+    bool is_repeating, is_finished;
+    struct spur_channel_memory **memories; /* by channel; any may be NULL */
+    size_t memory_count, memory_capacity;
+
+    /* Under `shm_path`. */
+    struct spur_file description, declarations;
+    uint64_t declarations_size, declared_text_size;
+};
+
+static inline bool spur_archive_has_output(const struct spur_archive *archive)
+{
+    return archive->output.folder.path;
+}
+
+void spur_archive_complain(struct spur_archive *archive, enum spur_complaint complaint,
+                           const struct spur_error *cause);
+
+/* NULL on failure. */
+struct spur_store *spur_store_create(struct spur_archive *archive, const struct spur_trace_key *key,
+                                     const char *prefix, struct spur_error *error);
+void spur_store_flush(struct spur_store *store);
+
+/* Completes the files of its chunk. */
+void spur_store_end_chunk(struct spur_store *store);
+
+/* Writes the metadata into a new one. `afresh` says that the old one is gone. */
+void spur_store_begin_chunk(struct spur_store *store, bool repeats_state, bool afresh);
+
+/* Writes the history too, if there is an output. */
 void spur_store_finish(struct spur_store *store);
+void spur_store_destroy(struct spur_store *store);
 
-/* `discard` removes a trace that has no streams. */
-void spur_store_close(struct spur_store *store, bool discard);
+/* Reads a slice of the history, and moves `*position` on. False at the end, or at damage. */
+bool spur_store_read_history(struct spur_store *store, struct spur_channel_memory *memory,
+                             uint64_t *position, struct spur_slice *slice);
