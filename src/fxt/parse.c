@@ -171,7 +171,7 @@ static enum spur_fxt_kind parse_event(struct parser *parser, uint64_t header)
     take_arguments(parser, spur_fxt_bits(header, 20, 23));
     if (kind == SPUR_FXT_INSTANT) {
         /* The format's description has no such word, but Fuchsia's reader does. */
-        uint64_t scope = parser->next < parser->end ? take_word(parser) : 0;
+        uint32_t scope = parser->next < parser->end ? (uint32_t)take_word(parser) : 0;
         record->scope =
             scope <= SPUR_FXT_SCOPE_GLOBAL ? (enum spur_fxt_scope)scope : SPUR_FXT_SCOPE_THREAD;
     } else if (kind != SPUR_FXT_DURATION_BEGIN && kind != SPUR_FXT_DURATION_END) {

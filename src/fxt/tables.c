@@ -88,7 +88,6 @@ static bool replace(struct spur_fxt_tables *tables, struct spur_fxt_slot *slot,
         slot->earlier[slot->earlier_count++] = slot->latest;
         tables->history_bytes += (slot->earlier_capacity - old_capacity) * sizeof entry;
     }
-    slot->was_replaced = slot->latest.since;
     slot->latest = entry;
     return true;
 }
@@ -120,7 +119,7 @@ static bool define_string(struct spur_fxt_tables *tables, size_t index, struct s
         return false;
     }
     memcpy(copy, text.data, text.size);
-    tables->has_replacements |= slot->was_replaced;
+    tables->has_replacements |= old.since != 0;
     tables->live_bytes += cost_of(text) - cost_of(old.text);
     if (is_kept(tables, &old))
         tables->history_bytes += cost_of(old.text);
@@ -211,11 +210,6 @@ void spur_fxt_tables_follow(const struct spur_fxt_tables *tables, struct spur_fx
                             const struct spur_fxt_record *record)
 {
     uint64_t after = record->offset_bytes + record->raw.size;
-    const struct spur_fxt_table *strings = &place->provider->strings;
-    if (record->kind == SPUR_FXT_PROVIDER_INFO ||
-        (record->kind == SPUR_FXT_STRING && record->id < strings->size &&
-         strings->slots[record->id].was_replaced))
-        place->era = after;
     if (is_switch(record)) {
         /* It is there unless the file has changed since. */
         const struct spur_fxt_provider *provider =

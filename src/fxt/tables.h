@@ -33,7 +33,6 @@ struct spur_fxt_slot {
     struct spur_fxt_entry latest;
     struct spur_fxt_entry *earlier;
     size_t earlier_count, earlier_capacity;
-    bool was_replaced;
 };
 
 struct spur_fxt_table {
@@ -53,7 +52,6 @@ struct spur_fxt_provider {
 struct spur_fxt_place {
     const struct spur_fxt_provider *provider;
     struct spur_fxt_term term;
-    uint64_t era; /* two places with the same one have no string replaced between them */
     bool swaps;
 };
 

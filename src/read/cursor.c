@@ -146,8 +146,7 @@ struct spur_batch_store *spur_cursor_add_store(struct spur_cursor *cursor, size_
         return NULL;
     store->next = cursor->stores;
     cursor->stores = store;
-    /* The smallest event has one slot. */
-    store->word_count = event_capacity * (sizeof(struct spur_event) / sizeof(uint64_t) + 1);
+    store->word_count = event_capacity * SPUR_SMALLEST_EVENT_WORDS;
     store->events = (const struct spur_event **)malloc(event_capacity * sizeof *store->events);
     store->words = malloc(sizeof(struct spur_event) +
                           (store->word_count + cursor->event_slot_count) * sizeof(uint64_t));

@@ -18,6 +18,7 @@ struct spur_packet {
     uint64_t serial;            /* from 1; no other packet of the same cursor has it */
     struct spur_window *window; /* the one with its header and context */
     struct spur_arena storage;
+    void *made_events; /* those of FXT are decoded as the packet is made, and live here */
     uint64_t slots[];
 };
 
@@ -28,6 +29,9 @@ struct spur_event {
     uint64_t cycles;
     uint64_t slots[];
 };
+
+/* It has one slot. */
+#define SPUR_SMALLEST_EVENT_WORDS (sizeof(struct spur_event) / sizeof(uint64_t) + 1)
 
 /* The frame with the fields of a root. */
 SPUR_INLINE const uint64_t *spur_event_frame(const struct spur_event *event,

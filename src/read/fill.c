@@ -123,6 +123,37 @@ static void hold(struct spur_cursor *cursor, struct spur_batch_store *store, str
     store->holds[store->hold_count++] = (struct spur_hold){lane->packet, lane->window};
 }
 
+/* Hands out the events of a packet of FXT, which are decoded already, while their lane is first. */
+static SPUR_OUTLINE struct space take_made_events(struct spur_cursor *cursor,
+                                                  struct spur_batch_store *store, size_t entrant,
+                                                  struct space space)
+{
+    struct spur_lane *lane = &cursor->lanes[entrant];
+    const int64_t until_ns = spur_merge_losing_key(&cursor->merge, entrant);
+    const char *events = lane->packet->made_events;
+    const struct spur_pile_item *item = lane->next_made, *end = lane->end_made;
+    const struct spur_event **before = space.event;
+    const struct spur_event *event = (const struct spur_event *)(events + item->offset);
+    for (const bool selects = cursor->is_selective;
+         event->time_ns < until_ns && space.word < space.words_end;
+         event = (const struct spur_event *)(events + item->offset)) {
+        if (!selects || is_wanted(cursor, lane, event)) {
+            *space.event++ = event;
+            space.word += SPUR_SMALLEST_EVENT_WORDS;
+        }
+        if (++item == end)
+            break;
+    }
+    lane->next_made = item;
+    lane->state = SPUR_LANE_HEADER;
+    if (lane->held_by != cursor->batch_number && space.event != before) {
+        hold(cursor, store, lane);
+        if (store->hold_count == SPUR_STORE_MAX_HOLDS)
+            space.words_end = space.word;
+    }
+    return space;
+}
+
 static bool must_stop(const struct spur_cursor *cursor)
 {
     return cursor->host.failed || (cursor->is_strict && cursor->host.found_damage);
@@ -171,6 +202,8 @@ SPUR_INLINE size_t merge_events(struct spur_cursor *cursor, struct spur_batch_st
         }
         int64_t key = lane->time_ns;
         if (SPUR_UNLIKELY(!has_event || outcome != PAUSED)) {
+            if (lane->state == SPUR_LANE_READY)
+                space = take_made_events(cursor, store, first.entrant, space);
             key = help(cursor, lane, outcome, space.event - store->events);
             if (must_stop(cursor) || host->pool.bytes_taken > bytes_limit ||
                 host->report_count + SPUR_LANE_MAX_REPORTS > SPUR_CURSOR_MAX_REPORTS)

@@ -38,6 +38,7 @@ static void finish(struct spur_lane *lane)
     spur_packet_list_release(&lane->detour);
     spur_arena_release(&lane->detour_messages);
     spur_arena_release(&lane->header_storage);
+    spur_pile_release(&lane->made);
     lane->after_detour = NULL;
     lane->state = SPUR_LANE_DONE;
 }
@@ -271,12 +272,12 @@ static void open_made_packet(struct spur_lane *lane)
 {
     struct spur_error problem;
     lane->state = SPUR_LANE_BETWEEN;
-    if (!spur_lane_make_packet(lane))
-        return;
     if (!(lane->packet = spur_pool_take_packet(&lane->host->pool)))
         spur_lane_fail_no_memory(lane);
-    else if (read_packet_start(lane, &problem) == SPUR_PACKET_SOUND)
+    else if (spur_lane_make_packet(lane) && read_packet_start(lane, &problem) == SPUR_PACKET_SOUND)
         enter_packet(lane);
+    else
+        drop_packet(lane);
 }
 
 static void open_packet(struct spur_lane *lane)
@@ -451,6 +452,16 @@ static void go_to_next_event(struct spur_lane *lane)
     lane->state = SPUR_LANE_EVENT;
 }
 
+static void go_to_next_made_event(struct spur_lane *lane)
+{
+    if (lane->next_made == lane->end_made) {
+        leave_packet(lane);
+        return;
+    }
+    lane->time_ns = spur_clock_ns(&lane->plan->clock, lane->next_made->time);
+    lane->state = SPUR_LANE_READY;
+}
+
 static int64_t merge_key(const struct spur_lane *lane)
 {
     if (lane->state == SPUR_LANE_DONE)
@@ -459,7 +470,7 @@ static int64_t merge_key(const struct spur_lane *lane)
         return INT64_MIN;
     if (lane->stream->keeps_file_order)
         return (int64_t)lane->entry.offset_bytes;
-    if (lane->state == SPUR_LANE_EVENT)
+    if (lane->state == SPUR_LANE_EVENT || lane->state == SPUR_LANE_READY)
         return lane->time_ns;
     if (lane->state == SPUR_LANE_DUE)
         return spur_clock_ns(&lane->plan->clock, lane->entry.begin_cycles);
@@ -472,7 +483,9 @@ static int64_t go_on(struct spur_lane *lane, size_t report_count)
 {
     const struct spur_lane_host *host = lane->host;
     while (host->report_count == report_count && !host->failed) {
-        if (lane->state == SPUR_LANE_HEADER)
+        if (lane->state == SPUR_LANE_HEADER && lane->stream->trace->fxt)
+            go_to_next_made_event(lane);
+        else if (lane->state == SPUR_LANE_HEADER)
             go_to_next_event(lane);
         else if (lane->state == SPUR_LANE_BETWEEN)
             go_to_next_packet(lane);

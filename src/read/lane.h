@@ -33,6 +33,7 @@ enum spur_lane_state {
     SPUR_LANE_LOSS,    /* as HEADER, but a loss before the packet is still to be reported */
     SPUR_LANE_WAITING, /* as HEADER, until the time of a packet whose first event is bad */
     SPUR_LANE_DUE,     /* until the time of a packet of FXT, which is only then made */
+    SPUR_LANE_READY,   /* as EVENT, in such a packet: it is the one of `next_made` */
     SPUR_LANE_DONE,
 };
 
@@ -72,6 +73,10 @@ struct spur_lane {
     struct spur_packet_list detour;
     struct spur_arena detour_messages;
     const struct spur_packet_entry *after_detour; /* NULL when there is no detour */
+
+    /* The events of a packet of FXT. The packet owns the pile's bytes. */
+    struct spur_pile made;
+    const struct spur_pile_item *next_made, *end_made;
 
     uint32_t file;
     int descriptor;    /* of that file, or -1 */
@@ -113,7 +118,7 @@ size_t spur_lane_read(struct spur_lane *lane, char *bytes, size_t size, uint64_t
 void spur_lane_use_file(struct spur_lane *lane, uint32_t file);
 void spur_lane_close_file(struct spur_lane *lane);
 
-/* Makes the window the current entry's packet of FXT. If not, it has failed or said why. */
+/* Makes the current entry's packet of FXT, in a new window. If not, it has failed or said why. */
 bool spur_lane_make_packet(struct spur_lane *lane);
 
 /* Says that the file has shrunk or cannot be read, and leaves out the rest of it. */

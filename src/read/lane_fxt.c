@@ -29,8 +29,16 @@ bool spur_lane_make_packet(struct spur_lane *lane)
         return spur_lane_fail_no_memory(lane);
     window->offset_bytes = entry->offset_bytes;
     window->size = size;
+    lane->packet->stream = lane->stream;
+    struct spur_pile *made = &lane->made;
     enum spur_fxt_making result =
-        spur_fxt_make_packet(&lane->host->workshop, lane->stream, entry, window->bytes);
+        spur_fxt_make_packet(&lane->host->workshop, lane->packet, entry, window->bytes, made);
+    lane->packet->made_events = made->bytes;
+    lane->next_made = lane->end_made = made->items;
+    if (made->count)
+        lane->end_made += made->count;
+    made->bytes = NULL;
+    made->size = made->capacity = made->count = 0;
     memset(window->bytes + size, 0, SPUR_DATA_PADDING);
     if (result == SPUR_FXT_NO_MEMORY)
         spur_lane_fail_no_memory(lane);

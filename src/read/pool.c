@@ -47,6 +47,8 @@ void spur_pool_drop_packet(struct spur_pool *pool, struct spur_packet *packet)
     spur_pool_drop_window(pool, packet->window);
     if (packet->storage.blocks)
         spur_arena_release(&packet->storage);
+    if (packet->made_events)
+        free(packet->made_events);
     packet->next_spare = pool->spare_packets;
     pool->spare_packets = packet;
 }

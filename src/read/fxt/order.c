@@ -114,12 +114,10 @@ static bool shelve(void *context, uint64_t time, struct spur_bytes event, struct
             return false;
         shelf->packet->begin_cycles = time;
     }
-    const uint32_t size = (uint32_t)event.size;
-    shelf->packet->size_bytes += sizeof size + size;
+    shelf->packet->size_bytes += event.size;
     shelf->packet->content_bits += 8 * event.size;
     shelf->packet->end_cycles = time;
-    return spur_store_append(store, &size, sizeof size, error) &&
-           spur_store_append(store, event.data, size, error);
+    return spur_store_append(store, event.data, event.size, error);
 }
 
 static bool drain(struct spur_fxt_order *order, struct spur_sorter *sorter, unsigned stream_id)

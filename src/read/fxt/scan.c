@@ -41,13 +41,15 @@ static SPUR_OUTLINE bool take_early_event(struct scan *scan, struct spur_fxt_sig
     if (!spur_fxt_order_add(&scan->order, true, time, size,
                             record.offset_bytes + spur_fxt_record_bytes(record.header), &room))
         return false;
+    uint64_t slots[SPUR_FXT_SHAPE_MAX_SLOTS];
     if (room)
-        spur_fxt_shapes_apply(scan->shapes, record, time, true, room, size);
+        spur_fxt_shapes_retry(scan->shapes, &record,
+                              &(struct spur_fxt_site){room, size, slots, time});
     return true;
 }
 
 /* Takes the records of known shape that come next in the chunk and in the slice. */
-static bool skim(struct scan *scan)
+static SPUR_OUTLINE bool skim(struct scan *scan)
 {
     struct spur_fxt_reader *records = scan->records;
     struct spur_fxt_order *order = &scan->order;
@@ -62,7 +64,8 @@ static bool skim(struct scan *scan)
            spur_fxt_may_have_shape(record.header = spur_load_word(record.bytes), left, &size)) {
         uint64_t time = spur_fxt_ns_of(spur_load_word(record.bytes + SPUR_FXT_WORD_BYTES),
                                        record.place->term.ticks_per_second);
-        size_t event_size = spur_fxt_shapes_apply(shapes, record, time, false, NULL, 0);
+        size_t event_size =
+            spur_fxt_shapes_match(shapes, record, false, (struct spur_fxt_site){0}).size;
         if (SPUR_UNLIKELY(!event_size || time > latest_time))
             break;
         if (SPUR_LIKELY(time >= floor))
@@ -101,6 +104,7 @@ static bool take_record(struct scan *scan, struct spur_fxt_record *record)
     uint64_t offset = scan->records->offset_bytes;
     if (spur_fxt_is_event(record->kind))
         return take_event(scan, record);
+    spur_fxt_shapes_doubt(scan->shapes);
     if (record->kind == SPUR_FXT_PROVIDER_EVENT && record->type == SPUR_FXT_PROVIDER_BUFFER_FULL)
         return scan->loss_count++ >= MAX_REPORTS ||
                (cut(scan, offset) && spur_fxt_order_add_loss(&scan->order));

@@ -1,5 +1,7 @@
 #include "read/fxt/shape.h"
 
+#define HALF_WORD_BYTES sizeof(uint32_t)
+
 /* Walks a record that is known to be sound. */
 struct study {
     struct spur_fxt_shape shape;
@@ -8,23 +10,27 @@ struct study {
     bool is_usual;
 };
 
-static void add_step(struct study *study, struct spur_fxt_step step)
+static void add_step(struct study *study, size_t check_at, size_t value_at, int size,
+                     size_t text_room)
 {
     struct spur_fxt_shape *shape = &study->shape;
     if (!(study->is_usual &= shape->step_count < SPUR_FXT_SHAPE_MAX_STEPS))
         return;
-    step.expected = spur_load_word(study->bytes + step.check_at);
-    shape->steps[shape->step_count++] = step;
-    shape->event_bytes += step.size < 0 ? 1 : step.size;
+    struct spur_fxt_step *step = &shape->steps[shape->step_count++];
+    *step = (struct spur_fxt_step){0, (uint16_t)check_at, (uint16_t)value_at, (int16_t)size,
+                                   (uint16_t)text_room};
+    memcpy(&step->expected, study->bytes + check_at, sizeof step->expected);
+    shape->event_bytes += size < 0 ? 1 : size;
 }
 
 static void add_name(struct study *study, uint64_t reference)
 {
     if (reference && reference < SPUR_FXT_INLINE_TEXT)
         study->shape.names[study->shape.name_count++] = (uint16_t)reference;
-    for (size_t end = study->at + spur_fxt_inline_bytes(reference); study->at < end;
-         study->at += SPUR_FXT_WORD_BYTES)
-        add_step(study, (struct spur_fxt_step){UINT64_MAX, .check_at = (uint16_t)study->at});
+    size_t size = reference & SPUR_FXT_INLINE_TEXT ? reference - SPUR_FXT_INLINE_TEXT : 0;
+    for (size_t done = 0; done < size && study->is_usual; done += HALF_WORD_BYTES)
+        add_step(study, study->at + done, 0, 0, 0);
+    study->at += spur_fxt_padded(size);
 }
 
 static void add_argument(struct study *study)
@@ -37,29 +43,21 @@ static void add_argument(struct study *study)
     study->at += SPUR_FXT_WORD_BYTES;
     add_name(study, spur_fxt_bits(header, 16, 31));
     uint8_t size = spur_fxt_cell_bytes[spur_fxt_argument_cell(type, 0)];
-    struct spur_fxt_step step = {UINT32_MAX, .check_at = (uint16_t)start, (uint16_t)study->at,
-                                 (uint16_t)(end - study->at), .size = (int8_t)size};
-    if (type == SPUR_FXT_ARGUMENT_STRING) {
-        step.size = -1;
-    } else if (size < SPUR_FXT_WORD_BYTES) {
-        step.value_at = step.check_at;
-        step.shift = 32;
-    }
-    if (type == SPUR_FXT_ARGUMENT_BOOL) {
-        step.mask = ~(UINT64_C(1) << 32);
-        study->is_usual &= !spur_fxt_bits(header, 33, 63);
-    }
-    add_step(study, step);
+    if (type == SPUR_FXT_ARGUMENT_STRING)
+        add_step(study, start, study->at, SPUR_FXT_STEP_TEXT, end - study->at);
+    else
+        add_step(study, start, size == SPUR_FXT_WORD_BYTES ? study->at : start + HALF_WORD_BYTES,
+                 type == SPUR_FXT_ARGUMENT_BOOL ? SPUR_FXT_STEP_BOOL : size, 0);
     study->at = end;
 }
 
-static void add_constant(struct study *study, const void *bytes, size_t size)
+static void add_to_start(struct study *study, const void *bytes, size_t size)
 {
     struct spur_fxt_shape *shape = &study->shape;
-    if (!(study->is_usual &= size <= sizeof shape->constants - shape->constant_bytes))
+    if (!(study->is_usual &= size <= sizeof shape->start - shape->start_bytes))
         return;
-    memcpy(shape->constants + shape->constant_bytes, bytes, size);
-    shape->constant_bytes += size;
+    memcpy(shape->start + shape->start_bytes, bytes, size);
+    shape->start_bytes += size;
     shape->event_bytes += size;
 }
 
@@ -68,12 +66,12 @@ static void add_last_word(struct study *study, const struct spur_fxt_record *rec
 {
     struct spur_fxt_shape *shape = &study->shape;
     if (record->kind == SPUR_FXT_INSTANT) {
-        add_constant(study, &(uint8_t){record->scope}, 1);
+        add_to_start(study, &(uint8_t){record->scope}, 1);
         if (study->at < record->raw.size)
-            add_step(study, (struct spur_fxt_step){UINT64_MAX, .check_at = (uint16_t)study->at});
+            add_step(study, study->at, 0, 0, 0);
     } else if (record->kind != SPUR_FXT_DURATION_BEGIN && record->kind != SPUR_FXT_DURATION_END) {
-        add_step(study, (struct spur_fxt_step){.value_at = (uint16_t)study->at,
-                                               .size = sizeof record->id});
+        /* There is nothing to check, so it checks the header's names again. */
+        add_step(study, HALF_WORD_BYTES, study->at, sizeof record->id, 0);
         struct spur_fxt_step last = shape->steps[shape->step_count - 1];
         memmove(shape->steps + 1, shape->steps, (shape->step_count - 1) * sizeof last);
         shape->steps[0] = last;
@@ -81,14 +79,39 @@ static void add_last_word(struct study *study, const struct spur_fxt_record *rec
     }
 }
 
+static void study_record(struct study *study, const struct spur_fxt_event *event)
+{
+    struct spur_fxt_shape *shape = &study->shape;
+    const struct spur_fxt_record *record = event->record;
+    const char *kind = spur_fxt_kind_names[record->kind];
+    add_to_start(study, &event->id, sizeof event->id);
+    add_to_start(study, &event->time, sizeof event->time);
+    add_to_start(study, &record->thread, sizeof record->thread);
+    add_to_start(study, &record->provider_id, sizeof record->provider_id);
+    add_to_start(study, kind, strlen(kind) + 1);
+    add_to_start(study, record->category.data, record->category.size);
+    add_to_start(study, "", 1);
+    shape->category_bytes = (uint8_t)record->category.size;
+    shape->category_end = shape->start_bytes;
+
+    add_name(study, spur_fxt_bits(shape->header, 32, 47));
+    add_name(study, spur_fxt_bits(shape->header, 48, 63));
+    for (uint64_t count = spur_fxt_bits(shape->header, 20, 23); count && study->is_usual; count--)
+        add_argument(study);
+    if (study->is_usual)
+        add_last_word(study, record);
+    shape->is_simple = !shape->has_end && shape->header & SPUR_FXT_THREAD_MASK &&
+                       shape->start_bytes <= SPUR_FXT_SHAPE_SHORT_START;
+}
+
 /* An index's entries follow each other in the file, so an equal sum means equal entries. */
-static bool find_age(const struct spur_fxt_shape *shape, const struct spur_fxt_place *place,
-                     uint64_t offset_bytes, uint64_t *age)
+static bool find_age(const struct spur_fxt_shape *shape, const struct spur_fxt_sighting *record,
+                     uint64_t *age)
 {
     *age = 0;
     for (size_t i = 0; i < shape->name_count; i++) {
-        const struct spur_fxt_entry *entry =
-            spur_fxt_look_up(place, &place->provider->strings, shape->names[i], offset_bytes);
+        const struct spur_fxt_entry *entry = spur_fxt_look_up(
+            record->place, &shape->provider->strings, shape->names[i], record->offset_bytes);
         if (!entry)
             return false;
         *age += entry->since;
@@ -96,52 +119,64 @@ static bool find_age(const struct spur_fxt_shape *shape, const struct spur_fxt_p
     return true;
 }
 
-bool spur_fxt_shape_renew(struct spur_fxt_shape *shape, const struct spur_fxt_place *place,
-                          uint64_t offset_bytes)
-{
-    uint64_t age;
-    if (!find_age(shape, place, offset_bytes, &age) || age != shape->age)
-        return false;
-    shape->era = place->era;
-    shape->first_offset = offset_bytes;
-    return true;
-}
-
-static void study_record(struct study *study, const struct spur_fxt_record *record, uint64_t header)
-{
-    const char *kind = spur_fxt_kind_names[record->kind];
-    add_constant(study, &(uint32_t){htole32(record->provider_id)}, sizeof record->provider_id);
-    add_constant(study, kind, strlen(kind) + 1);
-    add_constant(study, record->category.data, record->category.size);
-    add_constant(study, "", 1);
-    add_name(study, spur_fxt_bits(header, 32, 47));
-    add_name(study, spur_fxt_bits(header, 48, 63));
-    for (uint64_t count = spur_fxt_bits(header, 20, 23); count && study->is_usual; count--)
-        add_argument(study);
-    if (study->is_usual)
-        add_last_word(study, record);
-}
-
 void spur_fxt_shapes_learn(struct spur_fxt_shapes *shapes, const struct spur_fxt_place *place,
                            const struct spur_fxt_event *event)
 {
     const struct spur_fxt_record *record = event->record;
-    if (record->kind > SPUR_FXT_FLOW_END || event->flags || place->swaps)
+    if (record->kind > SPUR_FXT_FLOW_END || event->flags || place->swaps ||
+        __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
         return;
-    uint64_t header = spur_load_word(record->raw.data);
-    struct study study = {
-        {spur_fxt_shape_header(header), place->provider, place->era, record->offset_bytes,
-         event->id, SPUR_FXT_EVENT_HEADER_BYTES + sizeof record->thread},
-        record->raw.data,
-        spur_fxt_texts_at(header),
-        true,
-    };
-    study_record(&study, record, header);
-    if (!study.is_usual || !find_age(&study.shape, place, record->offset_bytes, &study.shape.age))
+    const struct spur_fxt_sighting seen = {place, record->raw.data,
+                                           spur_load_word(record->raw.data), record->offset_bytes};
+    struct study study = {{seen.header, shapes->stamp, event->id, .provider = place->provider},
+                          seen.bytes,
+                          spur_fxt_texts_at(seen.header),
+                          true};
+    study_record(&study, event);
+    if (!study.is_usual || !find_age(&study.shape, &seen, &study.shape.age))
         return;
-    size_t index = spur_fxt_shape_hash((struct spur_fxt_sighting){place, record->raw.data, header});
+    size_t index = spur_fxt_shape_hash(seen);
     struct spur_fxt_shape *first = &shapes->all[index];
     if (first->provider)
         shapes->all[index ^ 1] = *first;
     *first = study.shape;
+}
+
+/* Makes the shape fit the record's thread and tables, unless its names are others. */
+static bool adapt(struct spur_fxt_shape *shape, const struct spur_fxt_sighting *record,
+                  uint64_t stamp)
+{
+    const struct spur_fxt_place *place = record->place;
+    uint64_t thread = spur_fxt_bits(record->header, 24, 31), age;
+    if ((shape->header ^ record->header) & ~SPUR_FXT_THREAD_MASK ||
+        shape->provider != place->provider || !thread != !(shape->header & SPUR_FXT_THREAD_MASK) ||
+        (shape->stamp != stamp && !(find_age(shape, record, &age) && age == shape->age)))
+        return false;
+    if (thread) {
+        const struct spur_fxt_entry *entry =
+            spur_fxt_look_up(place, &place->provider->threads, thread, record->offset_bytes);
+        if (!entry)
+            return false;
+        memcpy(shape->start + SPUR_FXT_EVENT_HEADER_BYTES, &entry->thread, sizeof entry->thread);
+    }
+    shape->header = record->header;
+    shape->stamp = stamp;
+    return true;
+}
+
+struct spur_fxt_match spur_fxt_shapes_retry(struct spur_fxt_shapes *shapes,
+                                            const struct spur_fxt_sighting *record,
+                                            const struct spur_fxt_site *site)
+{
+    size_t index = spur_fxt_shape_hash(*record);
+    for (size_t neighbour = 0; neighbour < 2; neighbour++) {
+        struct spur_fxt_shape *shape = &shapes->all[index ^ neighbour];
+        if (!adapt(shape, record, shapes->stamp))
+            continue;
+        size_t size = site ? spur_fxt_shape_apply(shape, *record, true, *site)
+                           : spur_fxt_shape_apply(shape, *record, false, (struct spur_fxt_site){0});
+        if (size)
+            return (struct spur_fxt_match){size, shape->id};
+    }
+    return (struct spur_fxt_match){0};
 }

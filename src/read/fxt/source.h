@@ -5,15 +5,15 @@
 #pragma once
 
 #include "fxt/tables.h"
+#include "read/event.h"
 #include "read/fxt/classes.h"
 #include "read/fxt/pile.h"
 #include "read/fxt/store.h"
-#include "read/reader.h"
 
 /* What the FXT traces of one reader put aside. */
 struct spur_fxt_stores {
     struct spur_store copies; /* the content of pipes and compressed files */
-    struct spur_store sorted; /* events, each after its size as a uint32_t */
+    struct spur_store sorted; /* events that are out of order in their files */
 };
 
 enum spur_fxt_recipe_kind {
@@ -59,7 +59,6 @@ struct spur_fxt_workshop {
     char *input;
     size_t input_capacity;
     struct spur_fxt_shapes *shapes;
-    struct spur_pile pile;
 };
 
 void spur_fxt_workshop_release(struct spur_fxt_workshop *workshop);
@@ -77,7 +76,12 @@ enum spur_fxt_making {
     SPUR_FXT_NO_MEMORY,
 };
 
-/* `out` has room for the entry's content and SPUR_DATA_PADDING. */
+/*
+ * Makes the packet's bytes at `out`, which has room for the entry's content and SPUR_DATA_PADDING.
+ * Its events, decoded, go onto the empty pile, whose items give their order. The bytes are in file
+ * order.
+ */
 enum spur_fxt_making spur_fxt_make_packet(struct spur_fxt_workshop *workshop,
-                                          const struct spur_stream *stream,
-                                          const struct spur_packet_entry *entry, char *out);
+                                          struct spur_packet *packet,
+                                          const struct spur_packet_entry *entry, char *out,
+                                          struct spur_pile *events);
