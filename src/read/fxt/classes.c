@@ -51,8 +51,10 @@ bool spur_fxt_classes_start(struct spur_fxt_classes *classes, struct spur_error 
     if (!stream)
         return false;
     /* FXT names no origin. This one lets a converted trace be merged as the file could. */
-    *clock = (struct spur_clock_class){
-        .id = "fxt", .identity.name = "fxt", .frequency = 1000000000, .origin_is_epoch = true};
+    *clock = (struct spur_clock_class){.id = "fxt",
+                                       .identity.name = "fxt",
+                                       .frequency = SPUR_FXT_NS_PER_SECOND,
+                                       .origin_is_epoch = true};
     stream->clock = clock;
     stream->packet_context = &packet_context;
     stream->event_header = &event_header;

@@ -4,6 +4,8 @@
 #include "ctf/bits.h"
 #include "read/fxt/form.h"
 
+#define SPUR_FXT_NS_PER_SECOND UINT64_C(1000000000)
+
 /* An event starts with its class's id and its time. */
 #define SPUR_FXT_TIME_AT sizeof(uint16_t)
 #define SPUR_FXT_EVENT_HEADER_BYTES (SPUR_FXT_TIME_AT + sizeof(uint64_t))
@@ -18,10 +20,9 @@ struct spur_fxt_event {
 /* Exact, and rounded down. UINT64_MAX if it is more. */
 SPUR_INLINE uint64_t spur_fxt_ns_of(uint64_t ticks, uint64_t ticks_per_second)
 {
-    const uint64_t ns_per_second = 1000000000;
-    if (SPUR_LIKELY(ticks_per_second == ns_per_second))
+    if (SPUR_LIKELY(ticks_per_second == SPUR_FXT_NS_PER_SECOND))
         return ticks;
-    unsigned __int128 ns = (unsigned __int128)ticks * ns_per_second / ticks_per_second;
+    unsigned __int128 ns = (unsigned __int128)ticks * SPUR_FXT_NS_PER_SECOND / ticks_per_second;
     return ns < UINT64_MAX ? (uint64_t)ns : UINT64_MAX;
 }
 

@@ -2,7 +2,7 @@
 #include "read/fxt_origin.h"
 
 #include "ctf/plan.h"
-#include "read/fxt/form.h"
+#include "read/fxt/encode.h"
 
 struct spur_fxt_origin {
     struct spur_fxt_form form;
@@ -200,7 +200,7 @@ void spur_fxt_origin_restore(const struct spur_fxt_origin *origin, const struct 
     const struct spur_fxt_form *form = &origin->form;
     *record = (struct spur_fxt_record){
         .kind = form->kind,
-        .ticks_per_second = 1000000000,
+        .ticks_per_second = SPUR_FXT_NS_PER_SECOND,
         .ticks = (uint64_t)spur_event_time_ns(event),
         .category = {""},
         .name = form->name,

@@ -15,11 +15,15 @@ struct making {
     struct spur_fxt_workshop *workshop;
     struct spur_packet *packet;
     const struct spur_plan *plan;
-    struct spur_fxt_place place;
     char *out, *out_end;
 
     struct spur_pile *events;
     size_t full_size; /* of that pile: from here on it may have no room for another event */
+    int64_t offset_ns;
+
+    /* The records that are being taken, and the times of those that belong in the packet. */
+    struct spur_fxt_stretch stretch;
+    uint64_t first_time, time_count;
 };
 
 void spur_fxt_workshop_release(struct spur_fxt_workshop *workshop)
@@ -45,7 +49,7 @@ bool spur_fxt_fetch(struct spur_fxt_workshop *workshop, const struct spur_fxt_so
                            entry->offset_bytes + (is_sorted ? 0 : source->copy_offset), error);
 }
 
-static SPUR_OUTLINE bool grow(struct making *making)
+static bool grow(struct making *making)
 {
     struct spur_pile *events = making->events;
     size_t largest = sizeof(struct spur_event) +
@@ -60,50 +64,38 @@ static SPUR_OUTLINE bool grow(struct making *making)
     return true;
 }
 
-/* Where the next event goes; NULL when out of memory. */
-SPUR_INLINE struct spur_event *next_event(struct making *making)
+static bool has_room(struct making *making)
 {
-    if (SPUR_UNLIKELY(making->events->size >= making->full_size) && !grow(making))
-        return NULL;
-    return (struct spur_event *)(making->events->bytes + making->events->size);
-}
-
-/* Its slots are filled in. */
-SPUR_INLINE void add_event(struct making *making, struct spur_event *event, uint16_t id,
-                           uint64_t time, size_t size)
-{
-    const struct spur_stream_plan *stream = making->plan->streams;
-    const struct spur_event_type *type = &stream->types[id];
-    *event =
-        (struct spur_event){type, making->packet, stream->clock.offset_ns + (int64_t)time, time};
-    spur_pile_add(making->events, time, sizeof *event + type->slot_count * sizeof(uint64_t));
-    making->out += size;
+    return making->events->size < making->full_size || grow(making);
 }
 
 /* Takes the event whose bytes are next in the output. */
 static enum spur_fxt_making decode_event(struct making *making)
 {
-    struct spur_event *event = next_event(making);
-    if (!event)
+    if (!has_room(making))
         return SPUR_FXT_NO_MEMORY;
-    uint16_t id = (uint16_t)le64toh(spur_load_word(making->out));
+    struct spur_event *event = (struct spur_event *)(making->events->bytes + making->events->size);
+    const struct spur_event_type *type =
+        &making->plan->streams->types[(uint16_t)le64toh(spur_load_word(making->out))];
+    /* An untimed event has 0, and a packet with one that is really at 0 begins there. */
     uint64_t time = le64toh(spur_load_word(making->out + SPUR_FXT_TIME_AT));
+    time = time ? time : making->entry->begin_cycles;
+    *event = (struct spur_event){type, making->packet, making->offset_ns + (int64_t)time, time};
     struct spur_decoder decoder = {
         spur_position_of(making->out), 8 * (making->out_end - making->out),
         .frames[SPUR_FRAME_EVENT] = event->slots, &making->packet->storage};
-    uint64_t end = spur_decode(&decoder, making->plan->streams->types[id].program, SPUR_FRAME_EVENT,
-                               8 * SPUR_FXT_EVENT_HEADER_BYTES);
+    uint64_t end =
+        spur_decode(&decoder, type->program, SPUR_FRAME_EVENT, 8 * SPUR_FXT_EVENT_HEADER_BYTES);
     if (end == SPUR_DECODE_FAILED)
         return SPUR_FXT_NO_MEMORY;
-    /* An untimed event has 0, and a packet with one that is really at 0 begins there. */
-    add_event(making, event, id, time ? time : making->entry->begin_cycles, end / 8);
+    spur_pile_add(making->events, time, sizeof *event + type->slot_count * sizeof(uint64_t));
+    making->out += end / 8;
     return SPUR_FXT_MADE;
 }
 
-SPUR_INLINE bool belongs(const struct making *making, uint64_t time, uint64_t offset)
+SPUR_INLINE bool belongs(const struct making *making, uint64_t time)
 {
-    return time >= making->entry->begin_cycles &&
-           (SPUR_LIKELY(offset < making->recipe->shared_from) || time < making->entry->end_cycles);
+    return time - making->first_time < making->time_count;
 }
 
 static enum spur_fxt_making take_any(struct making *making, struct spur_bytes raw, uint64_t offset)
@@ -111,74 +103,114 @@ static enum spur_fxt_making take_any(struct making *making, struct spur_bytes ra
     const struct spur_fxt_source *source = making->source;
     struct spur_fxt_parsed parsed;
     struct spur_fxt_record *record = &parsed.record;
-    if (spur_fxt_parse(&making->place, raw, offset, &parsed))
+    if (spur_fxt_parse(&making->stretch.place, raw, offset, &parsed))
         return SPUR_FXT_MADE;
     if (!spur_fxt_is_event(record->kind)) {
-        spur_fxt_tables_follow(&source->tables, &making->place, record);
+        spur_fxt_tables_follow(&source->tables, &making->stretch.place, record);
         spur_fxt_shapes_doubt(making->workshop->shapes);
         return SPUR_FXT_MADE;
     }
     bool has_time = spur_fxt_has_time(record->kind);
     struct spur_fxt_event event = spur_fxt_event_of(record, source->latest_time);
-    if (making->recipe->kind == SPUR_FXT_RECIPE_UNTIMED
-            ? has_time
-            : !has_time || !belongs(making, event.time, offset))
+    if (making->recipe->kind == SPUR_FXT_RECIPE_UNTIMED ? has_time
+                                                        : !has_time || !belongs(making, event.time))
         return SPUR_FXT_MADE;
     if (!spur_fxt_classes_find(&source->classes, &event) ||
         spur_fxt_encode(&event, NULL) > (size_t)(making->out_end - making->out))
         return SPUR_FXT_INPUT_CHANGED;
-    spur_fxt_shapes_learn(making->workshop->shapes, &making->place, &event);
+    spur_fxt_shapes_learn(making->workshop->shapes, &making->stretch.place, &event,
+                          &making->plan->streams->types[event.id]);
     spur_fxt_encode(&event, making->out);
     return decode_event(making);
 }
 
-/* Takes records for as long as their shapes are known, and returns where it stopped. */
-static SPUR_OUTLINE const char *take_usual(struct making *restrict making, const char *next,
-                                           const char *end, uint64_t offset)
+/* Takes records for as long as their shapes are known and there is room. Returns where it stopped.
+ */
+SPUR_INLINE const char *take_usual(struct making *making, const char *next,
+                                   uint64_t ticks_per_second)
 {
     struct spur_fxt_shapes *shapes = making->workshop->shapes;
-    const uint64_t latest_time = making->source->latest_time;
-    size_t size;
-    for (uint64_t header; spur_fxt_may_have_shape(header = spur_load_word(next), end - next, &size);
-         next += size, offset += size) {
-        uint64_t time = spur_fxt_ns_of(spur_load_word(next + SPUR_FXT_WORD_BYTES),
-                                       making->place.term.ticks_per_second);
-        struct spur_event *event = next_event(making);
-        if (SPUR_UNLIKELY(time > latest_time || !event))
-            break;
-        if (SPUR_UNLIKELY(!belongs(making, time, offset)))
+    struct spur_pile *events = making->events;
+    struct spur_pile_item *item = events->items + events->count;
+    char *out = making->out, *base = events->bytes, *frame = base + events->size,
+         *full = base + making->full_size;
+    for (size_t size; frame < full && (size = spur_fxt_event_record_bytes(&making->stretch, next));
+         next += size) {
+        uint64_t time = spur_fxt_event_record_time(next, ticks_per_second);
+        if (SPUR_UNLIKELY(!belongs(making, time))) {
+            if (time > making->source->latest_time)
+                break;
             continue;
-        struct spur_fxt_match match = spur_fxt_shapes_match(
-            shapes, (struct spur_fxt_sighting){&making->place, next, header, offset}, true,
-            (struct spur_fxt_site){making->out, making->out_end - making->out, event->slots, time});
-        if (SPUR_UNLIKELY(!match.size))
+        }
+        struct spur_event *event = (struct spur_event *)frame;
+        const struct spur_fxt_site site = {out, making->out_end, event->slots, time,
+                                           ticks_per_second};
+        struct spur_fxt_match match = spur_fxt_shapes_match(shapes, &making->stretch, next, &site);
+        if (SPUR_UNLIKELY(!match.shape))
             break;
-        add_event(making, event, match.id, time, match.size);
+        *event = (struct spur_event){match.shape->type, making->packet,
+                                     making->offset_ns + (int64_t)time, time};
+        item->time = time;
+        item++->offset = (uint32_t)(frame - base);
+        frame = (char *)match.slots_end;
+        out += match.event_bytes;
     }
+    making->out = out;
+    events->size = frame - base;
+    events->count = item - events->items;
     return next;
+}
+
+static SPUR_OUTLINE const char *take_at_any_rate(struct making *making, const char *next)
+{
+    uint64_t rate = making->stretch.place.term.ticks_per_second;
+    return rate == SPUR_FXT_NS_PER_SECOND ? take_usual(making, next, SPUR_FXT_NS_PER_SECOND)
+                                          : take_usual(making, next, rate);
+}
+
+/* Takes the records between two offsets that are before a time. */
+static enum spur_fxt_making take_stretch(struct making *making, uint64_t offset,
+                                         uint64_t end_offset, uint64_t end_time)
+{
+    struct spur_fxt_stretch *stretch = &making->stretch;
+    const char *next = making->workshop->input + (offset - making->entry->offset_bytes);
+    stretch->end = next + (end_offset - offset);
+    stretch->end_offset = end_offset;
+    making->first_time = making->entry->begin_cycles;
+    making->time_count = end_time - making->first_time;
+    const bool swaps = stretch->place.swaps,
+               is_timed = making->recipe->kind != SPUR_FXT_RECIPE_UNTIMED;
+    enum spur_fxt_making result = SPUR_FXT_MADE;
+    while (result == SPUR_FXT_MADE && next < stretch->end) {
+        if (!has_room(making))
+            return SPUR_FXT_NO_MEMORY;
+        if (is_timed && !swaps &&
+            ((next = take_at_any_rate(making, next)) == stretch->end ||
+             spur_fxt_shapes_renew(making->workshop->shapes, stretch, next)))
+            continue;
+        uint64_t header = spur_fxt_word(next, swaps), size = spur_fxt_record_bytes(header);
+        if (!size || size > (size_t)(stretch->end - next))
+            return SPUR_FXT_INPUT_CHANGED;
+        if (is_timed || spur_fxt_bits(header, 0, 3) != SPUR_FXT_TYPE_EVENT)
+            result = take_any(making, (struct spur_bytes){next, size},
+                              spur_fxt_offset_of(stretch, next));
+        next += size;
+    }
+    return result;
 }
 
 static enum spur_fxt_making take_records(struct making *making)
 {
-    const char *input = making->workshop->input, *end = input + making->entry->size_bytes;
-    const uint64_t start = making->entry->offset_bytes;
-    const bool swaps = making->place.swaps,
-               is_timed = making->recipe->kind != SPUR_FXT_RECIPE_UNTIMED;
-    enum spur_fxt_making result = SPUR_FXT_MADE;
+    const struct spur_packet_entry *entry = making->entry;
+    uint64_t shared_from = making->recipe->shared_from;
     spur_fxt_shapes_doubt(making->workshop->shapes);
-    for (const char *next = input; result == SPUR_FXT_MADE;) {
-        if (is_timed && !swaps)
-            next = take_usual(making, next, end, start + (next - input));
-        if (next == end)
-            return making->out == making->out_end ? SPUR_FXT_MADE : SPUR_FXT_INPUT_CHANGED;
-        uint64_t header = spur_fxt_word(next, swaps), size = spur_fxt_record_bytes(header);
-        if (!size || size > (size_t)(end - next))
-            return SPUR_FXT_INPUT_CHANGED;
-        if (is_timed || spur_fxt_bits(header, 0, 3) != SPUR_FXT_TYPE_EVENT)
-            result = take_any(making, (struct spur_bytes){next, size}, start + (next - input));
-        next += size;
-    }
-    return result;
+    enum spur_fxt_making result =
+        take_stretch(making, entry->offset_bytes, shared_from, entry->end_cycles + 1);
+    if (result == SPUR_FXT_MADE)
+        result = take_stretch(making, shared_from, entry->offset_bytes + entry->size_bytes,
+                              entry->end_cycles);
+    return result == SPUR_FXT_MADE && making->out != making->out_end ? SPUR_FXT_INPUT_CHANGED
+                                                                     : result;
 }
 
 static enum spur_fxt_making take_sorted(struct making *making)
@@ -220,10 +252,11 @@ enum spur_fxt_making spur_fxt_make_packet(struct spur_fxt_workshop *workshop,
                             workshop,
                             packet,
                             trace->plan,
-                            recipe->place,
                             write_start(packet->stream, entry, out),
                             out + entry->content_bits / 8,
-                            events};
+                            events,
+                            .offset_ns = trace->plan->streams->clock.offset_ns,
+                            .stretch.place = recipe->place};
     enum spur_fxt_making result =
         recipe->kind == SPUR_FXT_RECIPE_SORTED ? take_sorted(&making) : take_records(&making);
     return recipe->kind != SPUR_FXT_RECIPE_UNORDERED || spur_pile_sort(events) ? result

@@ -34,51 +34,71 @@ static bool cut(struct scan *scan, uint64_t offset_bytes)
                               &scan->records->place);
 }
 
-static SPUR_OUTLINE bool take_early_event(struct scan *scan, struct spur_fxt_sighting record,
-                                          uint64_t time, size_t size)
+/* Takes the slice's own events for as long as their shapes are known. Returns where it stopped. */
+SPUR_INLINE const char *skim_own(struct scan *scan, const struct spur_fxt_stretch *stretch,
+                                 const char *next, uint64_t ticks_per_second)
 {
-    char *room;
-    if (!spur_fxt_order_add(&scan->order, true, time, size,
-                            record.offset_bytes + spur_fxt_record_bytes(record.header), &room))
+    struct spur_fxt_order *order = &scan->order;
+    struct spur_fxt_slice slice = order->slice;
+    const uint64_t latest_time = scan->source->latest_time;
+    for (size_t size; slice.own_bytes < order->slice_bytes &&
+                      (size = spur_fxt_event_record_bytes(stretch, next));
+         next += size) {
+        uint64_t time = spur_fxt_event_record_time(next, ticks_per_second);
+        struct spur_fxt_match match = spur_fxt_shapes_match(scan->shapes, stretch, next, NULL);
+        if (SPUR_UNLIKELY(!match.shape || time < order->floor || time > latest_time))
+            break;
+        spur_fxt_slice_add(&slice, time, match.event_bytes);
+    }
+    order->slice = slice;
+    return next;
+}
+
+static SPUR_OUTLINE const char *
+skim_at_any_rate(struct scan *scan, const struct spur_fxt_stretch *stretch, const char *next)
+{
+    uint64_t rate = stretch->place.term.ticks_per_second;
+    return rate == SPUR_FXT_NS_PER_SECOND ? skim_own(scan, stretch, next, SPUR_FXT_NS_PER_SECOND)
+                                          : skim_own(scan, stretch, next, rate);
+}
+
+/* Moves `*next` past an event that is before the floor, if its shape is known. */
+static bool skim_early(struct scan *scan, const struct spur_fxt_stretch *stretch, const char **next)
+{
+    uint64_t rate = stretch->place.term.ticks_per_second, slots[SPUR_FXT_SHAPE_MAX_SLOTS];
+    size_t size = spur_fxt_event_record_bytes(stretch, *next);
+    struct spur_fxt_site site = {.slots = slots, spur_fxt_event_record_time(*next, rate), rate};
+    if (!size || site.time >= scan->order.floor || site.time > scan->source->latest_time)
+        return true;
+    struct spur_fxt_match match = spur_fxt_shapes_match(scan->shapes, stretch, *next, NULL);
+    if (!match.shape)
+        return true;
+    if (!spur_fxt_order_add(&scan->order, true, site.time, match.event_bytes,
+                            spur_fxt_offset_of(stretch, *next + size), &site.bytes))
         return false;
-    uint64_t slots[SPUR_FXT_SHAPE_MAX_SLOTS];
-    if (room)
-        spur_fxt_shapes_retry(scan->shapes, &record,
-                              &(struct spur_fxt_site){room, size, slots, time});
+    if (site.bytes) {
+        site.end = site.bytes + match.event_bytes;
+        spur_fxt_shape_make(match.shape, stretch, *next, site);
+    }
+    *next += size;
     return true;
 }
 
-/* Takes the records of known shape that come next in the chunk and in the slice. */
-static SPUR_OUTLINE bool skim(struct scan *scan)
+/* Takes the records of known shape that come next in the chunk, up to where the slice should end.
+ */
+static bool skim(struct scan *scan)
 {
     struct spur_fxt_reader *records = scan->records;
-    struct spur_fxt_order *order = &scan->order;
-    struct spur_fxt_shapes *shapes = scan->shapes;
-    const uint64_t floor = order->floor, latest_time = scan->source->latest_time;
-    const uint64_t slice_end = order->slice.offset_bytes + order->slice_bytes;
-    struct spur_fxt_sighting record = {&records->place, records->chunk.data, 0,
-                                       records->offset_bytes};
-    size_t left = records->chunk.size, size;
-    while (left >= SPUR_FXT_WORD_BYTES && record.offset_bytes < slice_end &&
-           order->slice.own_bytes < order->slice_bytes &&
-           spur_fxt_may_have_shape(record.header = spur_load_word(record.bytes), left, &size)) {
-        uint64_t time = spur_fxt_ns_of(spur_load_word(record.bytes + SPUR_FXT_WORD_BYTES),
-                                       record.place->term.ticks_per_second);
-        size_t event_size =
-            spur_fxt_shapes_match(shapes, record, false, (struct spur_fxt_site){0}).size;
-        if (SPUR_UNLIKELY(!event_size || time > latest_time))
-            break;
-        if (SPUR_LIKELY(time >= floor))
-            spur_fxt_slice_add(&order->slice, time, event_size);
-        else if (!take_early_event(scan, record, time, event_size))
+    const char *next = records->chunk.data, *stop;
+    const struct spur_fxt_stretch stretch = {records->place, next + records->chunk.size,
+                                             records->offset_bytes + records->chunk.size};
+    do {
+        stop = next = skim_at_any_rate(scan, &stretch, next);
+        if (!skim_early(scan, &stretch, &next))
             return false;
-        else if (spur_fxt_order_should_cut(order, record.offset_bytes))
-            left = size;
-        record.bytes += size;
-        record.offset_bytes += size;
-        left -= size;
-    }
-    spur_fxt_reader_pass(records, record.bytes - records->chunk.data);
+    } while (!spur_fxt_order_should_cut(&scan->order, spur_fxt_offset_of(&stretch, next)) &&
+             (next != stop || spur_fxt_shapes_renew(scan->shapes, &stretch, next)));
+    spur_fxt_reader_pass(records, next - records->chunk.data);
     return true;
 }
 
@@ -92,7 +112,7 @@ static bool take_event(struct scan *scan, struct spur_fxt_record *record)
         return false;
     if (room)
         spur_fxt_encode(&event, room);
-    spur_fxt_shapes_learn(scan->shapes, &scan->records->place, &event);
+    spur_fxt_shapes_learn(scan->shapes, &scan->records->place, &event, NULL);
     scan->generic_count += (event.flags & SPUR_FXT_FORM_GENERIC) != 0;
     scan->too_late_count += (event.flags & SPUR_FXT_FORM_TOO_LATE) != 0;
     return true;
@@ -227,6 +247,7 @@ static bool start(struct scan *scan, struct spur_reader *reader, struct spur_tra
     if (!reader->fxt_stores || !source || !scan->shapes ||
         !SPUR_ARRAY_RESERVE(trace->files, trace->file_capacity, 1))
         return spur_error_no_memory(scan->error);
+    spur_fxt_shapes_doubt(scan->shapes);
     source->stores = reader->fxt_stores;
     source->latest_time = SPUR_TIME_MAX - 1;
     if (trace->clock_offset_ns > 0 && trace->clock_offset_ns < SPUR_TIME_MAX)

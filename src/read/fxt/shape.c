@@ -8,15 +8,16 @@ struct study {
     const char *bytes;
     size_t at;
     bool is_usual;
+    size_t step_count;
 };
 
 static void add_step(struct study *study, size_t check_at, size_t value_at, int size,
                      size_t text_room)
 {
     struct spur_fxt_shape *shape = &study->shape;
-    if (!(study->is_usual &= shape->step_count < SPUR_FXT_SHAPE_MAX_STEPS))
+    if (!(study->is_usual &= study->step_count < SPUR_FXT_SHAPE_MAX_STEPS))
         return;
-    struct spur_fxt_step *step = &shape->steps[shape->step_count++];
+    struct spur_fxt_step *step = &shape->steps[study->step_count++];
     *step = (struct spur_fxt_step){0, (uint16_t)check_at, (uint16_t)value_at, (int16_t)size,
                                    (uint16_t)text_room};
     memcpy(&step->expected, study->bytes + check_at, sizeof step->expected);
@@ -72,8 +73,8 @@ static void add_last_word(struct study *study, const struct spur_fxt_record *rec
     } else if (record->kind != SPUR_FXT_DURATION_BEGIN && record->kind != SPUR_FXT_DURATION_END) {
         /* There is nothing to check, so it checks the header's names again. */
         add_step(study, HALF_WORD_BYTES, study->at, sizeof record->id, 0);
-        struct spur_fxt_step last = shape->steps[shape->step_count - 1];
-        memmove(shape->steps + 1, shape->steps, (shape->step_count - 1) * sizeof last);
+        struct spur_fxt_step last = shape->steps[study->step_count - 1];
+        memmove(shape->steps + 1, shape->steps, (study->step_count - 1) * sizeof last);
         shape->steps[0] = last;
         shape->has_end = record->kind == SPUR_FXT_DURATION_COMPLETE;
     }
@@ -100,18 +101,19 @@ static void study_record(struct study *study, const struct spur_fxt_event *event
         add_argument(study);
     if (study->is_usual)
         add_last_word(study, record);
+    shape->steps[study->step_count].size = SPUR_FXT_STEP_END;
     shape->is_simple = !shape->has_end && shape->header & SPUR_FXT_THREAD_MASK &&
                        shape->start_bytes <= SPUR_FXT_SHAPE_SHORT_START;
 }
 
 /* An index's entries follow each other in the file, so an equal sum means equal entries. */
-static bool find_age(const struct spur_fxt_shape *shape, const struct spur_fxt_sighting *record,
-                     uint64_t *age)
+static bool find_age(const struct spur_fxt_shape *shape, const struct spur_fxt_place *place,
+                     uint64_t offset_bytes, uint64_t *age)
 {
     *age = 0;
     for (size_t i = 0; i < shape->name_count; i++) {
-        const struct spur_fxt_entry *entry = spur_fxt_look_up(
-            record->place, &shape->provider->strings, shape->names[i], record->offset_bytes);
+        const struct spur_fxt_entry *entry =
+            spur_fxt_look_up(place, &place->provider->strings, shape->names[i], offset_bytes);
         if (!entry)
             return false;
         *age += entry->since;
@@ -120,63 +122,52 @@ static bool find_age(const struct spur_fxt_shape *shape, const struct spur_fxt_s
 }
 
 void spur_fxt_shapes_learn(struct spur_fxt_shapes *shapes, const struct spur_fxt_place *place,
-                           const struct spur_fxt_event *event)
+                           const struct spur_fxt_event *event, const struct spur_event_type *type)
 {
     const struct spur_fxt_record *record = event->record;
     if (record->kind > SPUR_FXT_FLOW_END || event->flags || place->swaps ||
         __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
         return;
-    const struct spur_fxt_sighting seen = {place, record->raw.data,
-                                           spur_load_word(record->raw.data), record->offset_bytes};
-    struct study study = {{seen.header, shapes->stamp, event->id, .provider = place->provider},
-                          seen.bytes,
-                          spur_fxt_texts_at(seen.header),
+    const char *bytes = record->raw.data;
+    uint64_t header = spur_load_word(bytes);
+    struct study study = {{header, shapes->stamp, type, .provider = place->provider},
+                          bytes,
+                          spur_fxt_texts_at(header),
                           true};
     study_record(&study, event);
-    if (!study.is_usual || !find_age(&study.shape, &seen, &study.shape.age))
+    if (!study.is_usual || !find_age(&study.shape, place, record->offset_bytes, &study.shape.age))
         return;
-    size_t index = spur_fxt_shape_hash(seen);
+    size_t index =
+        spur_fxt_shape_hash(&(struct spur_fxt_stretch){*place, bytes + record->raw.size}, bytes);
     struct spur_fxt_shape *first = &shapes->all[index];
     if (first->provider)
         shapes->all[index ^ 1] = *first;
     *first = study.shape;
 }
 
-/* Makes the shape fit the record's thread and tables, unless its names are others. */
-static bool adapt(struct spur_fxt_shape *shape, const struct spur_fxt_sighting *record,
-                  uint64_t stamp)
+static bool renew(struct spur_fxt_shape *shape, const struct spur_fxt_stretch *stretch,
+                  const char *record)
 {
-    const struct spur_fxt_place *place = record->place;
-    uint64_t thread = spur_fxt_bits(record->header, 24, 31), age;
-    if ((shape->header ^ record->header) & ~SPUR_FXT_THREAD_MASK ||
-        shape->provider != place->provider || !thread != !(shape->header & SPUR_FXT_THREAD_MASK) ||
-        (shape->stamp != stamp && !(find_age(shape, record, &age) && age == shape->age)))
-        return false;
-    if (thread) {
-        const struct spur_fxt_entry *entry =
-            spur_fxt_look_up(place, &place->provider->threads, thread, record->offset_bytes);
-        if (!entry)
-            return false;
-        memcpy(shape->start + SPUR_FXT_EVENT_HEADER_BYTES, &entry->thread, sizeof entry->thread);
-    }
-    shape->header = record->header;
-    shape->stamp = stamp;
-    return true;
+    uint64_t age;
+    return shape->provider == stretch->place.provider &&
+           (shape->header & SPUR_FXT_THREAD_MASK ? spur_fxt_shape_adapt(shape, stretch, record)
+                                                 : shape->header == spur_load_word(record)) &&
+           find_age(shape, &stretch->place, spur_fxt_offset_of(stretch, record), &age) &&
+           age == shape->age;
 }
 
-struct spur_fxt_match spur_fxt_shapes_retry(struct spur_fxt_shapes *shapes,
-                                            const struct spur_fxt_sighting *record,
-                                            const struct spur_fxt_site *site)
+bool spur_fxt_shapes_renew(struct spur_fxt_shapes *shapes, const struct spur_fxt_stretch *stretch,
+                           const char *record)
 {
-    size_t index = spur_fxt_shape_hash(*record);
+    if (!spur_fxt_event_record_bytes(stretch, record))
+        return false;
+    size_t index = spur_fxt_shape_hash(stretch, record);
     for (size_t neighbour = 0; neighbour < 2; neighbour++) {
         struct spur_fxt_shape *shape = &shapes->all[index ^ neighbour];
-        if (!adapt(shape, record, shapes->stamp))
-            continue;
-        size_t size = site ? spur_fxt_shape_apply(shape, *record, true, *site)
-                           : spur_fxt_shape_apply(shape, *record, false, (struct spur_fxt_site){0});
-        if (size)
-            return (struct spur_fxt_match){size, shape->id};
+        if (shape->stamp != shapes->stamp && renew(shape, stretch, record)) {
+            shape->stamp = shapes->stamp;
+            return true;
+        }
     }
-    return (struct spur_fxt_match){0};
+    return false;
 }
