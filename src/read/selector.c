@@ -11,12 +11,13 @@ struct stage {
 
 struct spur_binding {
     const struct stage *stages; /* up to one without an index, or a blob */
+    bool is_compared_with_text;
 };
 
 struct binder {
     struct spur_selector *selector;
     const struct spur_cursor_options *options;
-    bool *pattern_is_used, *operand_is_bound;
+    bool *pattern_is_used, *operand_is_bound, *operand_meets_text;
 };
 
 static const struct spur_field *find_in_contexts(const struct spur_event_type *type,
@@ -108,6 +109,7 @@ static bool bind_type(const struct binder *binder, const struct spur_event_type 
     for (size_t i = 0; bindings && i < operand_count; i++) {
         size_t count = find_stages(type, &selector->filter->operands[i], stages);
         bindings[i].stages = spur_arena_copy(&selector->arena, stages, count * sizeof *stages);
+        bindings[i].is_compared_with_text = binder->operand_meets_text[i];
         if (!bindings[i].stages)
             return false;
     }
@@ -123,17 +125,32 @@ static bool add_notice(struct spur_selector *selector, const char *subject, cons
                 spur_arena_format(&selector->arena, "%s", line.message));
 }
 
+static void find_text_comparisons(const struct spur_filter_program *program,
+                                  bool *operand_meets_text)
+{
+    for (uint32_t i = 2; i < program->instruction_count; i++) {
+        const struct spur_filter_instruction *sides = &program->instructions[i - 2];
+        for (int side = 0; program->instructions[i].opcode >= SPUR_FILTER_LESS && side < 2; side++)
+            if (sides[side].opcode == SPUR_FILTER_LOAD &&
+                sides[!side].opcode == SPUR_FILTER_PUSH_PATTERN)
+                operand_meets_text[sides[side].argument] = true;
+    }
+}
+
 static bool bind_all(struct spur_selector *selector, const struct spur_reader *reader,
                      const struct spur_cursor_options *options)
 {
     struct spur_arena *arena = &selector->arena;
     size_t operand_count = selector->filter ? selector->filter->operand_count : 0;
     struct binder binder = {selector, options, SPUR_ARENA_NEW(arena, bool, options->pattern_count),
+                            SPUR_ARENA_NEW(arena, bool, operand_count),
                             SPUR_ARENA_NEW(arena, bool, operand_count)};
     selector->bindings = SPUR_ARENA_NEW(arena, const struct spur_binding *, reader->type_count);
     selector->notices = SPUR_ARENA_NEW(arena, const char *, options->pattern_count + operand_count);
-    bool going = binder.pattern_is_used && binder.operand_is_bound && selector->bindings &&
-                 selector->notices;
+    bool going = binder.pattern_is_used && binder.operand_is_bound && binder.operand_meets_text &&
+                 selector->bindings && selector->notices;
+    if (going && selector->filter)
+        find_text_comparisons(selector->filter->program, binder.operand_meets_text);
     for (size_t i = 0; going && i < reader->type_count; i++)
         going = bind_type(&binder, reader->types[i]);
     for (size_t i = 0; going && i < options->pattern_count; i++)
@@ -201,7 +218,12 @@ static bool load_operand(void *context, uint32_t operand, struct spur_filter_val
             return load_byte(value, stage->index, result);
         value = spur_value_get(spur_value_element(value, stage->index), stage[1].field);
     }
-    return convert(value, result);
+    /* That is how the kind of an FXT event is asked for by name. */
+    const char *label =
+        subject->bindings[operand].is_compared_with_text ? spur_value_label(value, 0) : NULL;
+    if (label)
+        *result = (struct spur_filter_value){SPUR_FILTER_TEXT, .text = {label, strlen(label)}};
+    return label || convert(value, result);
 }
 
 bool spur_selector_run_filter(const struct spur_selector *selector, const struct spur_event *event)
