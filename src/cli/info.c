@@ -3,9 +3,9 @@
 
 static const char help[] =
     "Usage: spur info [--json] TRACE...\n\n"
-    "Describes the traces in and below each folder: time range, losses, environment, streams\n"
+    "Describes each FXT file, or the traces in a folder: time range, losses, environment, streams\n"
     "and event classes. It goes by the index files, or else the packet headers, and not by the\n"
-    "events, so it is quick on a trace of any size.\n\n"
+    "events, so it is quick on a CTF trace of any size. An FXT file is read through.\n\n"
     "  --json  write one JSON object\n";
 
 int spur_info_command(int argc, char **argv)

@@ -148,8 +148,10 @@ struct spur_batch_store *spur_cursor_add_store(struct spur_cursor *cursor, size_
     cursor->stores = store;
     store->word_count = event_capacity * SPUR_SMALLEST_EVENT_WORDS;
     store->events = (const struct spur_event **)malloc(event_capacity * sizeof *store->events);
-    store->words = malloc(sizeof(struct spur_event) +
-                          (store->word_count + cursor->event_slot_count) * sizeof(uint64_t));
+    store->words =
+        malloc(sizeof(struct spur_event) +
+               (store->word_count + cursor->event_slot_count + SPUR_SMALLEST_EVENT_WORDS) *
+                   sizeof(uint64_t));
     return store->events && store->words ? store : NULL;
 }
 

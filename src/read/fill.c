@@ -139,7 +139,8 @@ static SPUR_OUTLINE struct space take_made_events(struct spur_cursor *cursor,
          event = (const struct spur_event *)(events + item->offset)) {
         if (!selects || is_wanted(cursor, lane, event)) {
             *space.event++ = event;
-            space.word += SPUR_SMALLEST_EVENT_WORDS;
+            /* It needs none, but a batch should be no larger in the cache than any other. */
+            space.word += 2 * SPUR_SMALLEST_EVENT_WORDS;
         }
         if (++item == end)
             break;

@@ -104,12 +104,12 @@ enum home {
 /* Gets the field from events for as long as they have it, and returns how many did. */
 SPUR_INLINE size_t get_while_held(const struct spur_event *const *events, size_t count,
                                   const struct spur_field *field, struct spur_value *values,
-                                  enum home home, enum spur_access access)
+                                  enum home home, enum spur_access access,
+                                  struct number_place place)
 {
-    const struct number_place place = place_of(field);
     const void *holder = field->holder;
     size_t i = 0;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (; i < count; i++) {
         const struct spur_event *event = events[i];
         if ((home == IN_TYPE ? (const void *)event->type : event->type->stream_plan) != holder)
@@ -129,13 +129,21 @@ SPUR_INLINE size_t get_from_home(const struct spur_event *const *events, size_t 
                                  const struct spur_field *field, struct spur_value *values,
                                  enum home home)
 {
+    const struct number_place place = place_of(field);
+    /* With constants for the mask and the sign, most numbers take fewer steps. */
+    if (field->is_plain && place.mask == UINT64_MAX)
+        return get_while_held(events, count, field, values, home, SPUR_ACCESS_LITTLE,
+                              (struct number_place){place.slot, place.offset_bits, UINT64_MAX});
+    if (field->is_plain && !place.sign)
+        return get_while_held(events, count, field, values, home, SPUR_ACCESS_LITTLE,
+                              (struct number_place){place.slot, place.offset_bits, place.mask});
     if (field->is_plain)
-        return get_while_held(events, count, field, values, home, SPUR_ACCESS_LITTLE);
+        return get_while_held(events, count, field, values, home, SPUR_ACCESS_LITTLE, place);
     if (field->access == SPUR_ACCESS_POSITION)
-        return get_while_held(events, count, field, values, home, SPUR_ACCESS_POSITION);
+        return get_while_held(events, count, field, values, home, SPUR_ACCESS_POSITION, place);
     if (field->access == SPUR_ACCESS_FRAME)
-        return get_while_held(events, count, field, values, home, SPUR_ACCESS_FRAME);
-    return get_while_held(events, count, field, values, home, SPUR_ACCESS_UNUSUAL);
+        return get_while_held(events, count, field, values, home, SPUR_ACCESS_FRAME, place);
+    return get_while_held(events, count, field, values, home, SPUR_ACCESS_UNUSUAL, place);
 }
 
 void spur_events_get(const struct spur_event *const *events, size_t count,

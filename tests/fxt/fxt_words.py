@@ -108,7 +108,8 @@ def large_blob(ticks, name, data, *arguments):
 
 
 EVERY_SORT = [
-    provider(9, b"nine"), rate(3 * 10**9), string(1, b"one"), string(0, b"ignored"), thread(7, 5, 6),
+    provider(9, b"nine"), rate(3 * 10**9), string(1, b"one"), string(0, b"ignored"),
+    thread(7, 5, 6),
     event(30, 1, argument(b"b", BLOB, b"\0\1\2"), argument(1, STRING, 1), on=7, last=[2]),
     event(33, b"span", argument(b"x", DOUBLE, 2.0), kind=COMPLETE, category=1, last=[39]),
     record(8, 3 << 16 | 2 << 24 | 7 << 28 | 10 << 44 | 20 << 52, 60, 8, 9),

@@ -14,7 +14,7 @@ ORDERS = {
     "ordered": lambda i, chance: i // 3,
     "equal": lambda i, chance: 7,
     "jittered": lambda i, chance: i // 4 + chance.randrange(40),
-    "stragglers": lambda i, chance: i // 4 if chance.random() < 0.97 else chance.randrange(i // 4 + 1),
+    "stragglers": lambda i, chance: (i if chance.random() < 0.97 else chance.randrange(i + 1)) // 4,
     "outliers": lambda i, chance: i if i % 5000 != 100 else 10**12,
     "sections": lambda i, chance: i % 4000 // 2,
     "reversed": lambda i, chance: (COUNT - i) // 5,

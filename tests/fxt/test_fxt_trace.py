@@ -23,19 +23,19 @@ def path(tmp_path):
     return w.write(
         tmp_path / "t.fxt", w.provider(3, b"app"), w.rate(1000),
         w.event(2000, b"tick", w.argument(b"depth", w.INT32, 4), category=b"io"),
-        w.event(3000, b"tick", w.argument(b"depth", w.INT32, -1), on=(1, 5)),
+        w.event(3000, b"tick", w.argument(b"depth", w.INT32, -1), on=(1, 5), last=[2]),
         w.event(1000, b"work", w.argument(b"at", w.POINTER, 0xAB), kind=w.COMPLETE, last=[3500]),
         w.log(4000, b"done"), w.kernel_object(2, b"main", w.argument(b"process", w.KOID, 1)))
 
 
 def test_text(path):
     assert w.lines(spur("print", "--clock-seconds", "--no-delta", "-e", "work,fxt:*", path)) == [
-        '[1.000000000] fxt:kernel_object: { provider = 3, kind = "kernel_object", name = "main",'
-        ' koid = 2, type = 2 }, { process = 1 }',
-        '[1.000000000] work: { pid = 1, tid = 2, provider = 3, kind = "duration_complete",'
-        ' category = "", duration_ns = 2500000000 }, { at = 0xAB }',
-        '[4.000000000] fxt:log: { pid = 1, tid = 2, provider = 3, kind = "log" },'
-        ' { message = "done" }']
+        '[1.000000000] fxt:kernel_object: { provider = 3, kind = ( "kernel_object" :'
+        ' container = 19 ), name = "main", koid = 2, type = 2 }, { process = 1 }',
+        '[1.000000000] work: { pid = 1, tid = 2, provider = 3, kind = ( "duration_complete" :'
+        ' container = 4 ), category = "", duration_ns = 2500000000 }, { at = 0xAB }',
+        '[4.000000000] fxt:log: { pid = 1, tid = 2, provider = 3, kind = ( "log" :'
+        ' container = 11 ) }, { message = "done" }']
 
 
 @pytest.mark.parametrize("options, expected", [
@@ -43,6 +43,8 @@ def test_text(path):
     (["--filter", "depth > 3"], ["tick"]),
     (["--filter", '$ctx.category == "io" || $ctx.tid == 5'], ["tick", "tick"]),
     (["--filter", '$ctx.kind == "duration*" && $ctx.duration_ns > 5'], ["work"]),
+    (["--filter", '"log" == $ctx.kind || $ctx.kind == 4'], ["work", "fxt:log"]),
+    (["--filter", '$ctx.scope == "global"'], ["tick"]),
     (["--begin", "2.5"], ["tick", "fxt:log"]),
     (["--begin", "+0.5", "--end", "00:00:03"], ["tick", "tick"]),
     (["--clock-offset=-10", "--end=-9"], ["fxt:kernel_object", "work"]),
@@ -124,7 +126,8 @@ def test_losses_and_unknown_things_are_told_but_are_no_damage(tmp_path):
 
 def test_reports_are_bounded(tmp_path):
     path = w.write(tmp_path / "t", *(
-        w.event(i) + w.event(i, 9) + w.buffer_full(0) + [0] * (i % 2) + w.MAGIC for i in range(1500)))
+        w.event(i) + w.event(i, 9) + w.buffer_full(0) + [0] * (i % 2) + w.MAGIC
+        for i in range(1500)))
     result = spur("print", path, status=3)
     assert len(w.lines(result)) == 1500
     assert result.stderr.count("\n") == 2002 and "1250 more bad places" in result.stderr
@@ -174,7 +177,8 @@ def test_odd_names_and_texts_lose_nothing(tmp_path):
 
 def test_past_the_limit_on_classes_nothing_is_lost(tmp_path):
     path = w.write(tmp_path / "t", *(w.event(i, b"line %d" % i) for i in range(17000)),
-                   w.event(17000, b"line 5"), w.event(17001, b"new", *EVERY_ARGUMENT), *w.EVERY_SORT)
+                   w.event(17000, b"line 5"), w.event(17001, b"new", *EVERY_ARGUMENT),
+                   *w.EVERY_SORT)
     assert w.restored(path) == w.in_time_order(path)
     assert names(path, "-e", "line 5") == ["line 5"] * 2
     result = spur("print", path, "--filter", '$ctx.name == "line 16999"')
@@ -212,7 +216,7 @@ def test_a_class_must_be_what_its_uri_claims(tmp_path, uri, fields, expected):
         "/* CTF 1.8 */ typealias integer { size = 8; } := u8;"
         "trace { major = 1; minor = 8; byte_order = le; };"
         f'event {{ name = e; model.emf.uri = "urn:spur:fxt:{uri}";'
-        "  context := struct { u8 pid; u8 tid; u8 provider; string kind; };"
+        "  context := struct { u8 pid; u8 tid; u8 provider; u8 kind; };"
         f" fields := struct {{ {fields} }}; }};")
-    (tmp_path / "s").write_bytes(b"\1\2\3log\0" + (b"m\0" if "[" not in fields else b"\0"))
+    (tmp_path / "s").write_bytes(b"\1\2\3\13" + (b"m\0" if "[" not in fields else b"\0"))
     assert w.restored(tmp_path)[0] == expected

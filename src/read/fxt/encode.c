@@ -28,7 +28,8 @@ struct spur_fxt_event spur_fxt_event_of(struct spur_fxt_record *record, uint64_t
     return (struct spur_fxt_event){
         record,
         (has_binary_text(record) ? SPUR_FXT_FORM_BINARY : 0) |
-            (is_too_late ? SPUR_FXT_FORM_TOO_LATE : 0),
+            (is_too_late ? SPUR_FXT_FORM_TOO_LATE : 0) |
+            (record->kind == SPUR_FXT_INSTANT && record->scope ? SPUR_FXT_FORM_SCOPED : 0),
         is_too_late ? latest_time : record->ticks,
     };
 }
@@ -67,11 +68,8 @@ static uint64_t number_at(const void *member, size_t size)
 static void put_part(struct sink *sink, const struct spur_fxt_event *event, enum spur_fxt_part part)
 {
     const void *member = (const char *)event->record + spur_fxt_parts[part].offset;
-    const char *kind = spur_fxt_kind_names[event->record->kind];
     enum spur_fxt_cell cell = spur_fxt_part_cell(part, event->flags);
-    if (part == SPUR_FXT_PART_KIND)
-        put_bytes(sink, cell, (struct spur_bytes){kind, strlen(kind)});
-    else if (cell >= SPUR_FXT_CELL_TEXT)
+    if (cell >= SPUR_FXT_CELL_TEXT)
         put_bytes(sink, cell, *(const struct spur_bytes *)member);
     else
         put_number(sink, number_at(member, spur_fxt_parts[part].size), spur_fxt_cell_bytes[cell]);

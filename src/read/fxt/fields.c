@@ -165,12 +165,16 @@ static void add_arguments(struct members *payload, const struct spur_fxt_record 
     }
 }
 
-/* Its size is known, which spares the decoder a search for its end. */
+/* It has only the one label, so that the metadata does not repeat them all for each class. */
 static void add_kind(struct members *context, enum spur_fxt_kind kind)
 {
-    const struct spur_field_class text = {SPUR_FIELD_STRING, SPUR_EXTENT_STATIC,
-                                          strlen(spur_fxt_kind_names[kind]) + 1, 8};
-    add(context, spur_fxt_parts[SPUR_FXT_PART_KIND].name, keep(context, &text, sizeof text));
+    const struct spur_range value = {kind, kind};
+    const struct spur_mapping label = {spur_fxt_kind_names[kind],
+                                       {keep(context, &value, sizeof value), 1}};
+    struct spur_field_class number = cells[SPUR_FXT_CELL_U8];
+    number.mappings = keep(context, &label, sizeof label);
+    number.mapping_count = 1;
+    add(context, spur_fxt_parts[SPUR_FXT_PART_KIND].name, keep(context, &number, sizeof number));
 }
 
 bool spur_fxt_add_fields(struct spur_event_class *event_class, const struct spur_fxt_record *record,

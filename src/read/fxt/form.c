@@ -11,7 +11,7 @@ const struct spur_fxt_part_info spur_fxt_parts[] = {
     [SPUR_FXT_PART_PID] = {"pid", SPUR_FXT_CELL_U64, MEMBER(thread.process_id)},
     [SPUR_FXT_PART_TID] = {"tid", SPUR_FXT_CELL_U64, MEMBER(thread.thread_id)},
     [SPUR_FXT_PART_PROVIDER] = {"provider", SPUR_FXT_CELL_U32, MEMBER(provider_id)},
-    [SPUR_FXT_PART_KIND] = {"kind", SPUR_FXT_CELL_TEXT},
+    [SPUR_FXT_PART_KIND] = {"kind", SPUR_FXT_CELL_KIND, MEMBER(kind)},
     [SPUR_FXT_PART_CATEGORY] = {"category", SPUR_FXT_CELL_TEXT, MEMBER(category)},
     [SPUR_FXT_PART_NAME] = {"name", SPUR_FXT_CELL_TEXT, MEMBER(name)},
     [SPUR_FXT_PART_SCOPE] = {"scope", SPUR_FXT_CELL_SCOPE, MEMBER(scope)},
@@ -35,10 +35,10 @@ const struct spur_fxt_part_info spur_fxt_parts[] = {
 };
 
 const uint8_t spur_fxt_cell_bytes[SPUR_FXT_CELL_COUNT] = {
-    [SPUR_FXT_CELL_BOOL] = 1, [SPUR_FXT_CELL_SCOPE] = 1,  [SPUR_FXT_CELL_STATE] = 1,
-    [SPUR_FXT_CELL_U8] = 1,   [SPUR_FXT_CELL_U16] = 2,    [SPUR_FXT_CELL_U32] = 4,
-    [SPUR_FXT_CELL_I32] = 4,  [SPUR_FXT_CELL_U64] = 8,    [SPUR_FXT_CELL_I64] = 8,
-    [SPUR_FXT_CELL_HEX] = 8,  [SPUR_FXT_CELL_DOUBLE] = 8,
+    [SPUR_FXT_CELL_BOOL] = 1,  [SPUR_FXT_CELL_KIND] = 1, [SPUR_FXT_CELL_SCOPE] = 1,
+    [SPUR_FXT_CELL_STATE] = 1, [SPUR_FXT_CELL_U8] = 1,   [SPUR_FXT_CELL_U16] = 2,
+    [SPUR_FXT_CELL_U32] = 4,   [SPUR_FXT_CELL_I32] = 4,  [SPUR_FXT_CELL_U64] = 8,
+    [SPUR_FXT_CELL_I64] = 8,   [SPUR_FXT_CELL_HEX] = 8,  [SPUR_FXT_CELL_DOUBLE] = 8,
 };
 
 #define PART(name) (UINT32_C(1) << SPUR_FXT_PART_##name)
@@ -46,7 +46,7 @@ const uint8_t spur_fxt_cell_bytes[SPUR_FXT_CELL_COUNT] = {
 #define SWITCH (PART(TID) | PART(CPU) | PART(STATE) | PART(NEXT_TID))
 
 static const uint32_t own_parts[SPUR_FXT_MAGIC] = {
-    [SPUR_FXT_INSTANT] = EVENT | PART(SCOPE),
+    [SPUR_FXT_INSTANT] = EVENT,
     [SPUR_FXT_COUNTER] = EVENT | PART(ID),
     [SPUR_FXT_DURATION_BEGIN] = EVENT,
     [SPUR_FXT_DURATION_END] = EVENT,
@@ -69,7 +69,7 @@ static const uint32_t own_parts[SPUR_FXT_MAGIC] = {
     [SPUR_FXT_KERNEL_OBJECT] = PART(NAME) | PART(KOID) | PART(TYPE),
 };
 
-static const char flag_letters[] = "gbt";
+static const char flag_letters[] = "gbts";
 
 bool spur_fxt_has_arguments(enum spur_fxt_kind kind)
 {
@@ -87,7 +87,8 @@ uint32_t spur_fxt_parts_of(enum spur_fxt_kind kind, unsigned flags)
 {
     bool moves_name = spur_fxt_names_class(kind, 0) && !spur_fxt_names_class(kind, flags);
     return own_parts[kind] | PART(PROVIDER) | PART(KIND) | (moves_name ? PART(NAME) : 0) |
-           (flags & SPUR_FXT_FORM_TOO_LATE ? PART(TRUE_TIME) : 0);
+           (flags & SPUR_FXT_FORM_TOO_LATE ? PART(TRUE_TIME) : 0) |
+           (kind == SPUR_FXT_INSTANT && flags & SPUR_FXT_FORM_SCOPED ? PART(SCOPE) : 0);
 }
 
 enum spur_fxt_part spur_fxt_payload_start(unsigned flags)
@@ -102,7 +103,7 @@ static enum spur_fxt_cell adapt(enum spur_fxt_cell cell, unsigned flags)
 
 enum spur_fxt_cell spur_fxt_part_cell(enum spur_fxt_part part, unsigned flags)
 {
-    return adapt(spur_fxt_parts[part].cell, part == SPUR_FXT_PART_KIND ? 0 : flags);
+    return adapt(spur_fxt_parts[part].cell, flags);
 }
 
 enum spur_fxt_cell spur_fxt_argument_cell(enum spur_fxt_argument_type type, unsigned flags)

@@ -38,6 +38,7 @@ enum spur_fxt_part {
 enum spur_fxt_cell {
     SPUR_FXT_CELL_EMPTY,
     SPUR_FXT_CELL_BOOL,
+    SPUR_FXT_CELL_KIND,
     SPUR_FXT_CELL_SCOPE,
     SPUR_FXT_CELL_STATE,
     SPUR_FXT_CELL_U8,
@@ -56,13 +57,14 @@ enum spur_fxt_cell {
 struct spur_fxt_part_info {
     const char *name;
     enum spur_fxt_cell cell;
-    uint8_t offset, size; /* of its member of a record; the kind has none */
+    uint8_t offset, size; /* of its member of a record */
 };
 
 enum spur_fxt_form_flag {
     SPUR_FXT_FORM_GENERIC = 1 << 0,  /* the names are in the event, not in its class */
     SPUR_FXT_FORM_BINARY = 1 << 1,   /* some text holds a NUL, so all are bytes */
     SPUR_FXT_FORM_TOO_LATE = 1 << 2, /* its time is out of range, and is in a field */
+    SPUR_FXT_FORM_SCOPED = 1 << 3,   /* an instant that concerns more than its thread */
 };
 
 extern const struct spur_fxt_part_info spur_fxt_parts[SPUR_FXT_PART_COUNT];

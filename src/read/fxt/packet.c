@@ -134,11 +134,13 @@ SPUR_INLINE const char *take_usual(struct making *making, const char *next,
     struct spur_pile_item *item = events->items + events->count;
     char *out = making->out, *base = events->bytes, *frame = base + events->size,
          *full = base + making->full_size;
-    for (size_t size; frame < full && (size = spur_fxt_event_record_bytes(&making->stretch, next));
+    for (size_t size; frame < full &&
+                      (size = spur_fxt_claimed_bytes(next)) <= (size_t)(making->stretch.end - next);
          next += size) {
         uint64_t time = spur_fxt_event_record_time(next, ticks_per_second);
         if (SPUR_UNLIKELY(!belongs(making, time))) {
-            if (time > making->source->latest_time)
+            if (time > making->source->latest_time ||
+                !spur_fxt_event_record_bytes(&making->stretch, next))
                 break;
             continue;
         }

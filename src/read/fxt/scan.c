@@ -42,7 +42,7 @@ SPUR_INLINE const char *skim_own(struct scan *scan, const struct spur_fxt_stretc
     struct spur_fxt_slice slice = order->slice;
     const uint64_t latest_time = scan->source->latest_time;
     for (size_t size; slice.own_bytes < order->slice_bytes &&
-                      (size = spur_fxt_event_record_bytes(stretch, next));
+                      (size = spur_fxt_claimed_bytes(next)) <= (size_t)(stretch->end - next);
          next += size) {
         uint64_t time = spur_fxt_event_record_time(next, ticks_per_second);
         struct spur_fxt_match match = spur_fxt_shapes_match(scan->shapes, stretch, next, NULL);

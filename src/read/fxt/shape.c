@@ -67,7 +67,7 @@ static void add_last_word(struct study *study, const struct spur_fxt_record *rec
 {
     struct spur_fxt_shape *shape = &study->shape;
     if (record->kind == SPUR_FXT_INSTANT) {
-        add_to_start(study, &(uint8_t){record->scope}, 1);
+        add_to_start(study, &(uint8_t){record->scope}, record->scope != SPUR_FXT_SCOPE_THREAD);
         if (study->at < record->raw.size)
             add_step(study, study->at, 0, 0, 0);
     } else if (record->kind != SPUR_FXT_DURATION_BEGIN && record->kind != SPUR_FXT_DURATION_END) {
@@ -84,12 +84,11 @@ static void study_record(struct study *study, const struct spur_fxt_event *event
 {
     struct spur_fxt_shape *shape = &study->shape;
     const struct spur_fxt_record *record = event->record;
-    const char *kind = spur_fxt_kind_names[record->kind];
     add_to_start(study, &event->id, sizeof event->id);
     add_to_start(study, &event->time, sizeof event->time);
     add_to_start(study, &record->thread, sizeof record->thread);
     add_to_start(study, &record->provider_id, sizeof record->provider_id);
-    add_to_start(study, kind, strlen(kind) + 1);
+    add_to_start(study, &(uint8_t){record->kind}, 1);
     add_to_start(study, record->category.data, record->category.size);
     add_to_start(study, "", 1);
     shape->category_bytes = (uint8_t)record->category.size;
@@ -125,7 +124,7 @@ void spur_fxt_shapes_learn(struct spur_fxt_shapes *shapes, const struct spur_fxt
                            const struct spur_fxt_event *event, const struct spur_event_type *type)
 {
     const struct spur_fxt_record *record = event->record;
-    if (record->kind > SPUR_FXT_FLOW_END || event->flags || place->swaps ||
+    if (record->kind > SPUR_FXT_FLOW_END || event->flags & ~SPUR_FXT_FORM_SCOPED || place->swaps ||
         __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
         return;
     const char *bytes = record->raw.data;

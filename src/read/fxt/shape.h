@@ -13,7 +13,7 @@ enum {
     SPUR_FXT_SHAPE_BITS = 12, /* of the number of shapes that are remembered */
     SPUR_FXT_SHAPE_MAX_STEPS = 60,
     SPUR_FXT_SHAPE_MAX_SLOTS = 3 + 2 * SPUR_FXT_MAX_ARGUMENTS,
-    SPUR_FXT_SHAPE_SHORT_START = 64,
+    SPUR_FXT_SHAPE_SHORT_START = 48,
 
     /* In place of a step's size. */
     SPUR_FXT_STEP_END = -1,
@@ -39,7 +39,7 @@ struct spur_fxt_shape {
     uint8_t start_bytes, category_bytes, category_end;
     bool has_end;   /* then the first step's value is the end of a duration */
     bool is_simple; /* it has no end, no inline thread, and a short start */
-    char start[2 * SPUR_FXT_SHAPE_SHORT_START]; /* the event up to its steps, but for the time */
+    char start[3 * SPUR_FXT_SHAPE_SHORT_START]; /* the event up to its steps, but for the time */
     struct spur_fxt_step steps[SPUR_FXT_SHAPE_MAX_STEPS + 1];
 
     /* The string table's entries that its names are, and the sum of their offsets. */
@@ -93,16 +93,20 @@ SPUR_INLINE uint64_t spur_fxt_offset_of(const struct spur_fxt_stretch *stretch, 
     return stretch->end_offset - (stretch->end - record);
 }
 
+/* What the header says, if the record is not a large one. */
+SPUR_INLINE size_t spur_fxt_claimed_bytes(const char *record)
+{
+    return SPUR_FXT_WORD_BYTES * spur_fxt_bits(spur_load_word(record), 4, 15);
+}
+
 /* The size of an event record that has a time and is whole; otherwise 0. */
 SPUR_INLINE size_t spur_fxt_event_record_bytes(const struct spur_fxt_stretch *stretch,
                                                const char *record)
 {
-    uint64_t header = spur_load_word(record),
-             size = SPUR_FXT_WORD_BYTES * spur_fxt_bits(header, 4, 15);
-    return spur_fxt_bits(header, 0, 3) == SPUR_FXT_TYPE_EVENT && size > SPUR_FXT_WORD_BYTES &&
-                   size <= (size_t)(stretch->end - record)
-               ? size
-               : 0;
+    size_t size = spur_fxt_claimed_bytes(record);
+    bool is_event = spur_fxt_bits(spur_load_word(record), 0, 3) == SPUR_FXT_TYPE_EVENT;
+    return is_event && size > SPUR_FXT_WORD_BYTES && size <= (size_t)(stretch->end - record) ? size
+                                                                                             : 0;
 }
 
 SPUR_INLINE uint64_t spur_fxt_event_record_time(const char *record, uint64_t ticks_per_second)
@@ -264,7 +268,8 @@ SPUR_INLINE struct spur_fxt_match spur_fxt_shape_make(const struct spur_fxt_shap
     return (struct spur_fxt_match){shape, out - site.bytes, slot};
 }
 
-/* Measures the event of a whole event record, and makes it if there is a site. */
+/* Measures the event, and makes it if there is a site. The bytes that the record claims are there.
+ */
 SPUR_INLINE struct spur_fxt_match spur_fxt_shapes_match(struct spur_fxt_shapes *shapes,
                                                         const struct spur_fxt_stretch *stretch,
                                                         const char *record,
