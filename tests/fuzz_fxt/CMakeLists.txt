@@ -1,0 +1,2 @@
+spur_fuzzer(fuzz_fxt_records spur_export)
+spur_fuzzer(fuzz_fxt_trace spur_export)
