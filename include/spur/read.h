@@ -56,7 +56,8 @@ struct spur_reader_options {
 
 /*
  * Opens every trace in or below the paths. `options` may be NULL. Returns NULL on failure, which
- * includes bad metadata and finding no trace. Damaged data is no failure: cursors report it.
+ * includes bad metadata and finding no trace. Damaged data is no failure: cursors report it. An FXT
+ * file or pipe is read through here, and may need a temporary file in TMPDIR.
  */
 struct spur_reader *spur_reader_open(const char *const *paths, size_t path_count,
                                      const struct spur_reader_options *options,
@@ -78,7 +79,7 @@ bool spur_reader_time_range(const struct spur_reader *reader, struct spur_time_r
 /* ---- Traces and streams ---- */
 
 const char *spur_trace_name(const struct spur_trace *trace);
-const char *spur_trace_path(const struct spur_trace *trace); /* the folder of its metadata */
+const char *spur_trace_path(const struct spur_trace *trace); /* a folder, or an FXT file */
 
 /* The environment: the name of each entry, and an entry's text (NULL if none) or number. */
 const char *spur_trace_environment_name(const struct spur_trace *trace, size_t index);
