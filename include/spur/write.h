@@ -109,10 +109,10 @@ static inline struct spur_ctf_value spur_ctf_string(const char *text)
     return value;
 }
 
-static inline struct spur_ctf_value spur_ctf_blob(const char *data, size_t size)
+static inline struct spur_ctf_value spur_ctf_blob(const void *data, size_t size)
 {
     struct spur_ctf_value value = {SPUR_KIND_BLOB, {0}};
-    struct spur_bytes bytes = {data, size};
+    struct spur_bytes bytes = {(const char *)data, size};
     value.as_bytes = bytes;
     return value;
 }

@@ -5,6 +5,7 @@ spur_room(write IN_LIBSPUR SOURCES
   ctf_writer.c
   encoder.c
   events.c
+  field_place.c
   field_rules.c
   fields.c
   fxt_dictionary.c

@@ -9,6 +9,7 @@ struct spur_field_builder {
     struct spur_arena *arena;
     int ctf_version;
     const struct spur_field_class *scopes[SPUR_SCOPE_COUNT]; /* where lengths are looked for */
+    size_t field_count;
     struct spur_error *error;
 };
 

@@ -5,6 +5,7 @@ spur_python_test(test_write_examples)
 spur_python_test(test_write_properties)
 spur_python_test(test_written_traces)
 if(SPUR_TESTS)
+  spur_program(copy_records SOURCES copy_records.c USES spur_shared)
   spur_program(random_records SOURCES random.c random_records.c USES spur_write spur_fxt)
   spur_program(random_trace SOURCES random.c random_fields.c random_trace.c random_values.c
     USES spur_shared spur_base m)

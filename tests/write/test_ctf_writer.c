@@ -67,6 +67,11 @@ static void bad_definitions_are_refused_by_name(void **state)
 
     struct spur_ctf_field loop = {"l", SPUR_KIND_ARRAY, .children = &loop, .child_count = 1};
     assert_refused(DEFINE(loop), IN_CLASS "field 'l': it is nested deeper than the limit of 100");
+    struct spur_ctf_field pairs[40][2] = {{{"a"}, {"b"}}};
+    for (size_t i = 2; i < 80; i++)
+        pairs[i / 2][i % 2] = (struct spur_ctf_field){
+            i % 2 ? "b" : "a", SPUR_KIND_STRUCT, .children = pairs[i / 2 - 1], .child_count = 2};
+    assert_refused(DEFINE(pairs[39][0]), IN_CLASS "it has more than the limit of 500000 fields");
     const struct spur_ctf_stream_class_options options = {
         sizeof options, .packet_context = FIELDS({"packet_size"})};
     assert_refused(spur_ctf_add_stream_class(writer, &options, &error),
@@ -88,6 +93,10 @@ static void ctf_1_8_says_what_it_cannot_express(void **state)
     (void)state;
     const struct spur_ctf_field tag = {"t", LABELS({"a", 0, 1}, {"_b", 2, 2})};
     start(0, 0);
+    assert_refused(
+        DEFINE({"n"}, {"s", SPUR_KIND_STRUCT, CHILDREN({"n", SPUR_KIND_BLOB, .depends_on = "n"})}),
+        IN_CLASS
+        "field 's.n': in CTF 1.8 its own path must not repeat the name that it depends on");
     assert_refused(DEFINE({"a b"}), IN_CLASS BEYOND("the name 'a b'"));
     assert_refused(DEFINE({"a", .flags = SPUR_CTF_LEB128}),
                    IN_CLASS "field 'a': " BEYOND("a variable-length integer"));

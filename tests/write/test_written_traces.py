@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.tools import BUILD, SANITIZE, babeltrace, babeltrace21, run, spur
+from support.tools import BUILD, SANITIZE, babeltrace, babeltrace21, corpus, run, spur
 
 PROGRAMS = BUILD / "tests" / "write"
 
@@ -67,3 +67,17 @@ def test_thousands_of_streams_need_few_descriptors_and_bounded_memory(trace):
     assert spur("check", trace).stdout == "sound: 30000 events in 3000 streams\n"
     assert SANITIZE or peak_kib < 70 * 1024
     shutil.rmtree(trace)
+
+
+def records_with_content(path, status):
+    lines = spur("print", "--records", path, status=status).stdout.splitlines()
+    framing = ("provider-info ", "provider-section ", "initialization ", "string ", "thread ")
+    return [line for line in lines if not line.startswith(framing)]
+
+
+def test_public_fxt_files_are_copied_record_by_record(tmp_path):
+    files = sorted((corpus() / "fxt").glob("*.fxt"))
+    assert files
+    for source in files:
+        run(PROGRAMS / "copy_records", source, tmp_path / source.name)
+        assert records_with_content(tmp_path / source.name, 0) == records_with_content(source, None)
