@@ -55,7 +55,7 @@ static void put_bits(struct spur_sink *sink, uint64_t value, unsigned bits, bool
     char *bytes = sink->packet + sink->at / 8;
     unsigned used = sink->at % 8;
     uint64_t before = used ? (uint8_t)*bytes : 0;
-    uint64_t word = big_endian ? htobe64(before << 56 | value << (64 - used - bits))
+    uint64_t word = big_endian ? htobe64(before << 56 | value << (56 - bits) << (8 - used))
                                : htole64(before | value << used);
     memcpy(bytes, &word, sizeof word);
     sink->at += bits;
