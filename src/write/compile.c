@@ -185,11 +185,11 @@ static bool compile_child(struct compiler *compiler, struct spur_node *parent)
 {
     const struct spur_field_class *field = parent->field;
     struct spur_member member = {NULL, field->element};
- if (!member.field_class)
- member = field->members[parent->child_count];
+    if (!member.field_class)
+        member = field->members[parent->child_count];
     struct spur_node *child = &parent->children[parent->child_count++];
     child->field = member.field_class;
- child->name = member.name ? member.name : parent->name;
+    child->name = member.name ? member.name : parent->name;
     child->parent = parent;
     return compile_node(compiler, child);
 }
@@ -247,8 +247,8 @@ static bool compile_node(struct compiler *compiler, struct spur_node *node)
 
     size_t count = field->element ? 1 : field->member_count;
     if (!count)
- return true;
- if (!(node->children = SPUR_ARENA_NEW(compiler->arena, struct spur_node, count)))
+        return true;
+    if (!(node->children = SPUR_ARENA_NEW(compiler->arena, struct spur_node, count)))
         return spur_error_no_memory(compiler->error);
     if (is_choice)
         return compile_choice(compiler, node, count);

@@ -73,8 +73,8 @@ static bool try_out(const struct spur_ctf_writer *writer, struct trial trial,
 {
     struct spur_trace_class *trace_class = spur_trace_class_create();
     if (!trace_class)
- return spur_error_no_memory(error);
- struct spur_class_walk walk = {0};
+        return spur_error_no_memory(error);
+    struct spur_class_walk walk = {0};
     struct spur_buffer text = {0};
     bool is_sound = fill_trial(trace_class, trial, error) &&
                     spur_metadata_generate(&walk, trace_class, writer->ctf_version, &text, error) &&

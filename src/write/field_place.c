@@ -76,8 +76,8 @@ static const struct spur_field_class *descend(const struct spur_field_class *str
 static void add_way_from_root(const struct spur_field_place *place, struct way *way)
 {
     if (!place->outer)
- return;
- add_way_from_root(place->outer, way);
+        return;
+    add_way_from_root(place->outer, way);
     if (is_member(place))
         way->names[way->length++] =
             place->outer->field->members[place->outer->field->member_count].name;

@@ -43,7 +43,7 @@ static bool fail_to_write(struct spur_trace_writer *writer, const char *name,
 static bool update_metadata(struct spur_trace_writer *writer, struct spur_error *error)
 {
     struct spur_buffer text = {0};
-    if (!spur_metadata_generate(&writer->walk, writer->options.described,
+    if (!spur_metadata_generate(&writer->walk, writer->encoder->trace_class,
                                 writer->options.ctf_version, &text, error))
         spur_trace_writer_fail(writer, error);
     else if (!spur_output_append(writer->metadata, text.bytes, text.size, writer->metadata_bytes))
@@ -202,8 +202,6 @@ struct spur_trace_writer *spur_trace_writer_open(const char *path, struct spur_e
         writer->options.packet_bytes = SPUR_DEFAULT_PACKET_BYTES;
     if (!options->padding_bytes)
         writer->options.padding_bytes = DEFAULT_PADDING_BYTES;
-    if (!options->described)
-        writer->options.described = encoder->trace_class;
     if (open_folder(writer, path, error))
         return writer;
     destroy(writer);

@@ -19,9 +19,6 @@ struct spur_trace_writer_options {
     int ctf_version;        /* 1 or 2 */
     uint64_t packet_bytes;  /* what packets are filled to; 0 means the default */
     uint64_t padding_bytes; /* packets are padded to a multiple of it; 0 means 8 */
-
-    /* What the metadata is made from, if not the encoder's class: one with the same layout. */
-    const struct spur_trace_class *described;
 };
 
 /*

@@ -21,11 +21,10 @@ static const char *label_of(const struct spur_ctf_field *field, uint64_t number)
     return NULL;
 }
 
-static uint64_t random_number(const struct dice *dice, const struct shape *shape)
+static uint64_t random_number(const struct shape *shape)
 {
     const struct spur_ctf_field *field = shape->field;
-    /* Babeltrace reads nine bytes of LEB128. */
-    unsigned bits = field->bits ? field->bits : dice->for_babeltrace ? 63 : 64;
+    unsigned bits = field->bits ? field->bits : 64;
     if (shape->purpose == FOR_LENGTH)
         return below(5);
     if (shape->purpose == FOR_WIDE_LENGTH)
@@ -48,7 +47,7 @@ static void add_number(const struct dice *dice, struct shape *shape, struct valu
                        struct spur_buffer *text)
 {
     const struct spur_ctf_field *field = shape->field;
-    uint64_t number = shape->latest = random_number(dice, shape);
+    uint64_t number = shape->latest = random_number(shape);
     bool is_signed = field->kind == SPUR_KIND_SIGNED, is_ctf2 = dice->ctf_version == 2;
     /* Either kind of integer will do, where it holds the number. */
     bool as_signed = (int64_t)number < 0 ? is_signed : one_in(4) != is_signed;
