@@ -124,7 +124,10 @@ bool spur_pieces_report(struct spur_pieces *pieces, const struct spur_report *re
 
 bool spur_pieces_finish(struct spur_pieces *pieces, struct spur_error *error)
 {
-    if (!pieces->count && is_split(pieces) && !pieces->waiting_count)
+    bool has_losses = false;
+    for (size_t i = 0; i < pieces->waiting_count; i++)
+        has_losses |= pieces->waiting[i].kind != SPUR_REPORT_DAMAGE;
+    if (!pieces->count && is_split(pieces) && !has_losses)
         return mkdir(pieces->path, 0777) == 0 ||
                spur_error_from_errno(error, "cannot create %s", pieces->path);
     struct spur_time_range range = {0};

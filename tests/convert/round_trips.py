@@ -22,34 +22,41 @@ def valid_cases():
                 if re.match(r"ctf./valid/", case["path"]) and case["events"].isdigit()]
 
 
+def losses_of(result):
+    return sorted(loss for loss in losses_in(result.stderr) if "may have" not in loss)
+
+
 def summary(result):
-    """babeltrace2 2.0.4 may print an earlier text for an empty one, but does so in both traces."""
     text = result.stdout.encode(errors="surrogateescape")
-    return result.returncode, hashlib.sha256(text).hexdigest(), sorted(losses_in(result.stderr))
+    return result.returncode, hashlib.sha256(text).hexdigest(), losses_of(result)
+
+
+def is_like(original, result, warnings, case):
+    """Text may differ only for a reason that was given. Overlapping packets move a loss's start."""
+    has_reason = ORDER_IS_LOST.search(case["path"]) or "tag field" in warnings or (
+        "warning" in warnings and "as ctf1" in warnings and case["path"].startswith("ctf2"))
+    counts = [sorted(loss.split(" between")[0] for loss in losses_of(one))
+              for one in (original, result)]
+    return (result.stdout.count("\n") == original.stdout.count("\n") and counts[0] == counts[1]
+            and (result.stdout == original.stdout or has_reason))
 
 
 def problem_with(case, folder):
-    source, two, one, anew = corpus() / case["path"], folder / "two", folder / "one", folder / "anew"
+    source, two, one = corpus() / case["path"], folder / "two", folder / "one"
     original = spur("print", source, status=None)
     if original.returncode:
         return None if case["status"] == "disputed" else "it cannot be read"
-    is_ctf1 = case["path"].startswith("ctf1")
     for start, output, options in ((source, two, ["--format=ctf2"]), (two, one, ["--format=ctf1"]),
-                                   (source, anew, ["--format=ctf2", "-e", "*"])):
+                                   (source, folder / "anew", ["--format=ctf2", "-e", "*"])):
         warnings = spur("convert", start, "-o", output, *options).stderr
         spur("check", output)
-        result = spur("print", output)
-        may_differ = ORDER_IS_LOST.search(case["path"]) or (
-            output != two and "tag field" in warnings) or (
-            output == one and not is_ctf1 and "warning" in warnings)
-        if result.stdout.count("\n") != original.stdout.count("\n") or (
-                summary(result) != summary(original) and not may_differ):
+        if not is_like(original, spur("print", output), warnings, case):
             return f"Spur's text of '{output.name}' differs"
-    if is_ctf1 and case["bt2.0.4"] == "ok":
+    if case["path"].startswith("ctf1") and case["bt2.0.4"] == "ok":
         if summary(babeltrace(one, status=None)) != summary(babeltrace(source)):
             return "babeltrace2's text differs"
     if case["bt2.1"] == "ok" and os.environ.get("SPUR_BABELTRACE21"):
-        if summary(babeltrace21(two, status=None)) != summary(babeltrace21(source)):
+        if summary(babeltrace21(two, status=None)) != summary(original):
             return "Babeltrace 2.1's text differs"
     return None
 

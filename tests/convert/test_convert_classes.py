@@ -55,8 +55,9 @@ def problem_with(case, folder):
 @pytest.mark.parametrize("name", ["read/decoding", "metadata/tsdl", "metadata/ctf2"])
 def test_cases_of_other_suites(tmp_path, name):
     cases = read_cases(TESTS / f"{name}.cases")
+    folders = [tmp_path / str(i) for i in range(len(cases))]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        found = pool.map(problem_with, cases.values(), [tmp_path / str(i) for i in range(len(cases))])
+        found = pool.map(problem_with, cases.values(), folders)
     assert {title: problem for title, problem in zip(cases, found) if problem} == {}
 
 

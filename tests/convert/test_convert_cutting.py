@@ -1,7 +1,6 @@
 """Copying, trimming, filtering, merging and splitting sound CTF."""
 
 import random
-import re
 
 import pytest
 from convert.outputs import (OPTIONS, agreed_text, convert, files_of, losses_in, losses_of,
@@ -63,7 +62,7 @@ def test_description_survives_both_ways(trace, tmp_path):
         text = babeltrace(folder, "-c", "sink.text.details", "-p", "with-stream-name=no").stdout
         return text.splitlines()
     assert details(back) == details(trace)
-    assert {"urn:tick", packets.UUID} <= set(re.findall(r"urn:\w+|[-0-9a-f]{36}", str(details(back))))
+    assert "urn:tick" in str(details(back)) and packets.UUID in str(details(back))
 
 
 SELECTIONS = [("-e", "app:say"), ("--filter", "n > 3000 || size == 2"), ("-e", "none"),
@@ -132,6 +131,19 @@ def test_loss_across_the_edge_keeps_its_count(tmp_path):
     assert losses_of(output) == [
         f"Tracer discarded 7 events between [{moment(215)}] and [{moment(225)}]"]
     assert losses_of(convert(trace, tmp_path / "after", "--begin", moment(305))) == []
+
+
+def test_losses_between_packets_that_overlap(tmp_path):
+    """LTTng 2.3 began each packet before it ended the last."""
+    stream = [packet([tick(100 * i), tick(100 * i + 50)], 100 * i, 100 * i + 105, i, 0, i * i)
+              for i in range(4)]
+    trace = packets.write(tmp_path / "in", {"a": stream},
+                          env='tracer_name = "lttng-ust"; tracer_major = 2; tracer_minor = 3;')
+    assert (convert(trace, tmp_path / "copy") / "a").read_bytes() == b"".join(stream)
+    assert losses_of(convert(trace, tmp_path / "anew", "-e", "*")) == [
+        f"Tracer discarded {count} between [{moment(begin)}] and [{moment(end)}]"
+        for count, begin, end in (("1 event", 100, 200), ("3 events", 200, 300),
+                                  ("5 events", 300, 405))]
 
 
 def total_losses(warnings):

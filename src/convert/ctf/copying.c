@@ -17,13 +17,29 @@ static bool keeps_headers(const struct spur_outlet *outlet)
            plan->checks_uuid == plan->trace_class->has_uuid;
 }
 
+/*
+ * `*last_cycles` is the time of the stream's last event so far. The wrong ends of some tracers may
+ * stay, since readers know those tracers by the environment.
+ */
+static bool can_follow(struct spur_source_packet *packet, const struct spur_stream *stream,
+                       size_t index, uint64_t *last_cycles)
+{
+    if (!spur_source_packet_check(packet, stream, index) ||
+        packet->info.begin_cycles < *last_cycles ||
+        !(stream->has_corrected_times || spur_source_packet_ends_in_time(packet, stream, index)))
+        return false;
+    *last_cycles = packet->event_count ? packet->last_cycles : *last_cycles;
+    return true;
+}
+
 bool spur_copy_takes_all(struct spur_ctf_target *target, const struct spur_folder *folder)
 {
     for (size_t i = 0; i < target->reader->stream_count; i++) {
         const struct spur_outlet *outlet = &target->outlets[i];
+        uint64_t last_cycles = 0;
         for (size_t k = 0; outlet->folder == folder && k < outlet->stream->packet_count; k++)
             if (!keeps_headers(outlet) ||
-                !spur_source_packet_check(&target->source, outlet->stream, k))
+                !can_follow(&target->source, outlet->stream, k, &last_cycles))
                 return false;
     }
     return true;
@@ -31,7 +47,8 @@ bool spur_copy_takes_all(struct spur_ctf_target *target, const struct spur_folde
 
 static void note_copy(struct spur_track *track, const struct spur_source_packet *packet)
 {
-    track->cycles = packet->info.end_cycles;
+    uint64_t end = packet->info.end_cycles;
+    track->cycles = end > packet->last_cycles ? end : packet->last_cycles;
     track->has_packets = true;
 }
 
@@ -80,10 +97,9 @@ static bool copy_stream(struct spur_ctf_target *target, struct spur_outlet *outl
     uint64_t last_cycles = 0;
     for (size_t *count = &copying->packet_counts[stream->index]; *count < stream->packet_count;
          outlet->next_entry = ++*count) {
-        if (!spur_source_packet_check(packet, stream, *count) ||
-            (outlet->track && packet->info.begin_cycles < outlet->track->cycles))
+        if (!can_follow(packet, stream, *count, &last_cycles))
             return report_step_back(target, copying, stream, *count, last_cycles);
-        last_cycles = packet->event_count ? packet->last_cycles : last_cycles;
+
         tally->done_bytes += packet->info.size_bytes;
         if (!copy_as_it_is(target, outlet) ||
             !copying->progress(copying->job, packet->event_count,
@@ -202,7 +218,8 @@ bool spur_copy_packet_of(struct spur_ctf_target *target, struct spur_outlet *out
     struct spur_time_range range = spur_stream_packet_range(stream, &stream->packets[index]);
     if (range.begin_ns < target->piece.range.begin_ns ||
         range.end_ns > target->piece.copy_until_ns ||
-        !spur_source_packet_check(packet, stream, index) || !is_packet_of(packet, event))
+        !spur_source_packet_check(packet, stream, index) ||
+        !spur_source_packet_ends_in_time(packet, stream, index) || !is_packet_of(packet, event))
         return true;
 
     struct spur_packet_outline outline = {packet->info.begin_cycles, packet->info.end_cycles};

@@ -104,7 +104,10 @@ bool spur_loss_write(struct spur_ctf_target *target, struct spur_outlet *outlet,
         if (!spur_outlet_context(target, outlet, target->source.frame, &context))
             return false;
     }
-    uint64_t from = loss.has_range || !next ? loss.from_cycles : next->begin_cycles;
+    /* Some tracers begin a packet a little before they end the last. */
+    uint64_t from = next && (!loss.has_range || next->begin_cycles < loss.from_cycles)
+                        ? next->begin_cycles
+                        : loss.from_cycles;
     const struct spur_track *track = outlet->track;
     bool has_packet_before =
         track && track->has_packets &&

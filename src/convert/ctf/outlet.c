@@ -11,9 +11,14 @@ enum {
     FRAMING_BYTES = 320,
 };
 
-static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high)
+static uint64_t earlier(uint64_t a, uint64_t b)
 {
-    return value < low ? low : value > high ? high : value;
+    return a < b ? a : b;
+}
+
+static uint64_t later(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
 }
 
 uint64_t spur_outlet_cycles(const struct spur_outlet *outlet, int64_t time_ns)
@@ -89,8 +94,7 @@ static struct spur_track *find_track(const struct spur_outlet *outlet, uint64_t 
 
 static bool end_packet(struct spur_ctf_target *target, struct spur_track *track, uint64_t latest)
 {
-    uint64_t end = track->end_cycles < latest ? track->end_cycles : latest;
-    track->cycles = end > track->cycles ? end : track->cycles;
+    track->cycles = later(track->cycles, earlier(track->end_cycles, latest));
     track->end_cycles = 0;
     return spur_stream_writer_end_packet(track->writer, track->cycles, target->error);
 }
@@ -113,9 +117,8 @@ bool spur_outlet_prepare(struct spur_ctf_target *target, struct spur_outlet *out
         return false;
     struct spur_track *track = outlet->track;
     uint64_t earliest = spur_outlet_cycles(outlet, target->piece.range.begin_ns);
-    uint64_t begin = outline->begin_cycles > earliest ? outline->begin_cycles : earliest;
-    begin = begin < cycles ? begin : cycles;
-    outline->begin_cycles = begin > track->cycles ? begin : track->cycles;
+    outline->begin_cycles =
+        later(track->cycles, earlier(cycles, later(outline->begin_cycles, earliest)));
     outlet->open_packet = 0;
     target->piece.bytes += sizeof(struct spur_index_entry);
     return end_packet(target, track, outline->begin_cycles) &&
@@ -129,7 +132,7 @@ bool spur_outlet_begin_packet(struct spur_ctf_target *target, struct spur_outlet
         return false;
     struct spur_track *track = outlet->track;
     track->cycles = outline.begin_cycles;
-    track->end_cycles = clamp(outline.end_cycles, 0, last_cycles_of_piece(target, outlet));
+    track->end_cycles = earlier(outline.end_cycles, last_cycles_of_piece(target, outlet));
     track->has_packets = true;
     return spur_stream_writer_begin_packet(track->writer, track->cycles, target->error);
 }
@@ -190,7 +193,7 @@ bool spur_outlet_write_values(struct spur_ctf_target *target, struct spur_outlet
     struct spur_track *track = outlet->track;
     const struct spur_event_encoder *encoder = encoder_of(target, outlet, type);
     target->shortfalls[SPUR_SHORT_OF_TRACKS].count += cycles < track->cycles;
-    track->cycles = cycles > track->cycles ? cycles : track->cycles;
+    track->cycles = later(cycles, track->cycles);
     return encoder &&
            spur_stream_writer_event(track->writer, encoder, track->cycles, values, target->error);
 }

@@ -115,8 +115,8 @@ static bool check_events(struct spur_source_packet *packet)
     return at >= limit;
 }
 
-static bool has_sound_end(const struct spur_source_packet *packet, const struct spur_stream *stream,
-                          size_t index)
+bool spur_source_packet_ends_in_time(const struct spur_source_packet *packet,
+                                     const struct spur_stream *stream, size_t index)
 {
     uint64_t end = packet->info.end_cycles;
     size_t next = index + 1;
@@ -137,7 +137,7 @@ bool spur_source_packet_check(struct spur_source_packet *packet, const struct sp
            spur_packet_entry_agrees(entry, info) &&
            (stream->has_corrected_times ||
             (entry->begin_cycles == info->begin_cycles && entry->end_cycles == info->end_cycles)) &&
-           check_events(packet) && has_sound_end(packet, stream, index);
+           check_events(packet);
 }
 
 void spur_source_packet_release(struct spur_source_packet *packet)

@@ -29,8 +29,12 @@ struct spur_source_packet {
 bool spur_source_packet_peek(struct spur_source_packet *packet, const struct spur_stream *stream,
                              size_t index);
 
-/* Reads all of it. True if it is sound, and in order within itself and with the next. */
+/* Reads all of it. True if every event is sound, and none is before its start or the one before. */
 bool spur_source_packet_check(struct spur_source_packet *packet, const struct spur_stream *stream,
                               size_t index);
+
+/* Whether a checked packet ends after its events and before the next. */
+bool spur_source_packet_ends_in_time(const struct spur_source_packet *packet,
+                                     const struct spur_stream *stream, size_t index);
 
 void spur_source_packet_release(struct spur_source_packet *packet);
