@@ -31,7 +31,8 @@ def check_same_events(tracers: Tracers, trace: Path, output: Path) -> None:
 def to_ctf(tracers: Tracers, table: Table, trace: Path) -> None:
     ours, theirs = tracers.scratch / "converted", tracers.scratch / "converted-by-peer"
     # A pattern keeps packets from being copied, even one that every event matches.
-    works = {"packets copied": [], "every event written anew": ["-e", "*"]}
+    works: dict[str, list[str]] = {"packets copied": [],
+                                   "every event written anew": ["-e", "*"]}
     for work, options in works.items():
         table.ratio(f"CTF to CTF, {work}", medians(
             lambda: cost([tracers.spur, "convert", trace, "-o", ours, *options], ours),

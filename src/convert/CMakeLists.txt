@@ -14,6 +14,7 @@ spur_room(convert SOURCES
   recast/choices.c
   recast/fields.c
   recast/framing.c
+  recast/leaves.c
   recast/locations.c
   recast/trace.c
   recast/values.c

@@ -68,3 +68,9 @@ def test_overlapping_labels_become_separate_ranges(tmp_path):
         "stream": 'fc "x" 00  00 07  04 "y" 00'})
     assert lines(spur("print", convert(trace, tmp_path / "out", "--format=ctf2"))) == (
         lines(spur("print", trace)))
+
+
+def test_labels_for_impossible_values_are_dropped(tmp_path):
+    trace = write_trace(tmp_path / "in", {
+        "fields": "enum : i8 { low = -300 ... 0, high = 1000 } k;", "stream": "80 01"})
+    assert lines(babeltrace(convert(trace, tmp_path / "out"))) == lines(spur("print", trace))

@@ -3,11 +3,11 @@
 import random
 
 import pytest
-from convert.outputs import agreed_text, convert, losses_of, text_of
+from convert.outputs import agreed_text, convert, losses_in, losses_of, text_of
 
 from support import packets
 from support.packets import HEADER_BYTES, packet, patched, tick, ticking
-from support.tools import spur
+from support.tools import babeltrace, spur
 
 BEGIN, END, CONTENT, SIZE = 32, 40, 48, 56  # where a packet has them
 
@@ -98,6 +98,20 @@ def test_losses_around_damage_are_kept(tmp_path):
     check_repair(trace, tmp_path / "out")
     assert losses_of(tmp_path / "out") == losses_of(trace, status=3)
     assert len(losses_of(tmp_path / "out")) == 3
+
+
+def test_counter_that_starts_again_is_no_loss(tmp_path):
+    trace = packets.write(tmp_path / "in", {"a": [
+        *ticking(1), *ticking(1, first=1, discarded=5), *ticking(1, first=2)]})
+    assert losses_in(babeltrace("--clock-seconds", convert(trace, tmp_path / "out")).stderr) == (
+        losses_of(trace))
+
+
+def test_loss_in_a_packet_with_an_impossible_end(tmp_path):
+    lossy = patched(packet([], 100, 199, 1, discarded=5), END, "<Q", 2**63)
+    trace = packets.write(tmp_path / "in", {"a": [*ticking(1), lossy]})
+    check_repair(trace, tmp_path / "out")
+    assert "discarded 5 events" in losses_of(tmp_path / "out")[0]
 
 
 def test_strict_ends_where_print_does(tmp_path):

@@ -17,6 +17,21 @@ static bool keeps_headers(const struct spur_outlet *outlet)
            plan->checks_uuid == plan->trace_class->has_uuid;
 }
 
+static bool starts_again(uint64_t before, uint64_t after, uint64_t mask)
+{
+    return after < before && !spur_counter_growth(before, after, mask);
+}
+
+/* Babeltrace 2.0 would take such a counter for an enormous loss. */
+static bool has_counter_going_back(const struct spur_stream *stream, size_t index)
+{
+    const struct spur_packet_entry *entry = &stream->packets[index];
+    return index &&
+           (starts_again(entry[-1].discarded, entry->discarded, stream->origin.discarded_mask) ||
+            starts_again(entry[-1].sequence_number, entry->sequence_number,
+                         stream->origin.sequence_mask));
+}
+
 /*
  * `*last_cycles` is the time of the stream's last event so far. The wrong ends of some tracers may
  * stay, since readers know those tracers by the environment.
@@ -25,7 +40,7 @@ static bool can_follow(struct spur_source_packet *packet, const struct spur_stre
                        size_t index, uint64_t *last_cycles)
 {
     if (!spur_source_packet_check(packet, stream, index) ||
-        packet->info.begin_cycles < *last_cycles ||
+        packet->info.begin_cycles < *last_cycles || has_counter_going_back(stream, index) ||
         !(stream->has_corrected_times || spur_source_packet_ends_in_time(packet, stream, index)))
         return false;
     *last_cycles = packet->event_count ? packet->last_cycles : *last_cycles;

@@ -49,8 +49,12 @@ bool spur_loss_note(struct spur_ctf_target *target, const struct spur_report *re
     struct spur_outlet *outlet = &target->outlets[report->stream->index];
     struct spur_loss *loss = &outlet->loss;
     bool is_of_events = report->kind == SPUR_REPORT_LOST_EVENTS;
-    uint64_t from = report->has_range ? spur_outlet_cycles(outlet, report->range.begin_ns) : 0;
-    uint64_t until = report->has_range ? spur_outlet_cycles(outlet, report->range.end_ns) : 0;
+    /* A damaged packet may give a time that is out of range. */
+    bool has_range = report->has_range && report->range.begin_ns < SPUR_TIME_MAX;
+    uint64_t from = has_range ? spur_outlet_cycles(outlet, report->range.begin_ns) : 0;
+    uint64_t until = has_range && report->range.end_ns < SPUR_TIME_MAX
+                         ? spur_outlet_cycles(outlet, report->range.end_ns)
+                         : from;
     /* A packet tells of its lost events first, and then of lost packets. */
     bool is_of_same_packet = !is_of_events && loss->events && !loss->packets &&
                              loss->from_cycles == from && loss->end_cycles >= until;
@@ -59,7 +63,7 @@ bool spur_loss_note(struct spur_ctf_target *target, const struct spur_report *re
             return false;
         if (target->options->piece_bytes && outlet->folder->writer)
             spur_folder_measure(target, outlet->folder);
-        *loss = (struct spur_loss){0, 0, report->has_range, from, until, until};
+        *loss = (struct spur_loss){0, 0, has_range, from, until, until};
         target->piece.bytes += LOSS_BYTES;
     }
     loss->begin_cycles = until;
@@ -84,6 +88,17 @@ static bool is_told_by(const struct spur_loss *loss, const struct spur_packet_ou
                        (!loss->events || packet->end_cycles <= loss->end_cycles)));
 }
 
+/* Some tracers begin a packet a little before they end the last. */
+static uint64_t start_of(const struct spur_ctf_target *target, const struct spur_outlet *outlet,
+                         const struct spur_loss *loss, const struct spur_packet_outline *next)
+{
+    if (!next)
+        return loss->from_cycles;
+    uint64_t earliest = spur_outlet_cycles(outlet, target->piece.range.begin_ns);
+    uint64_t begin = next->begin_cycles > earliest ? next->begin_cycles : earliest;
+    return loss->has_range && loss->from_cycles < begin ? loss->from_cycles : begin;
+}
+
 bool spur_loss_write(struct spur_ctf_target *target, struct spur_outlet *outlet,
                      const struct spur_packet_outline *next)
 {
@@ -104,10 +119,7 @@ bool spur_loss_write(struct spur_ctf_target *target, struct spur_outlet *outlet,
         if (!spur_outlet_context(target, outlet, target->source.frame, &context))
             return false;
     }
-    /* Some tracers begin a packet a little before they end the last. */
-    uint64_t from = next && (!loss.has_range || next->begin_cycles < loss.from_cycles)
-                        ? next->begin_cycles
-                        : loss.from_cycles;
+    uint64_t from = start_of(target, outlet, &loss, next);
     const struct spur_track *track = outlet->track;
     bool has_packet_before =
         track && track->has_packets &&

@@ -1,7 +1,9 @@
 /* The CTF target as the job sees it: pieces, and when one is full. */
 #include "convert/ctf/state.h"
 
+#include <fts.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static const char *const shortfall_texts[SPUR_SHORTFALL_COUNT] = {
     [SPUR_CHANGE_TO_INTEGER] = "boolean, bit array or bit map fields became integers",
@@ -16,7 +18,7 @@ static const char *const shortfall_texts[SPUR_SHORTFALL_COUNT] = {
     [SPUR_SHORT_OF_TRACKS] = "events were given later times, as their clock stepped back too often",
     [SPUR_SHORT_OF_COUNTER] = "losses were left out, as no packet could tell of them",
     [SPUR_SHORT_OF_CARRY] = "events were not carried, as that takes more than 64 MiB",
-    [SPUR_SHORT_OF_ROOM] = "pieces are larger than asked, to hold what is carried or one event",
+    [SPUR_SHORT_OF_ROOM] = "pieces are larger than asked, as what had to go together did not fit",
     [SPUR_SHORT_OF_ORIGIN] = "unrelated clocks now count from the epoch, so that they merge",
 };
 
@@ -158,12 +160,21 @@ static bool copy_packets(void *state, const struct spur_copying *copying, struct
     return spur_copy_streams(enter(state, error), copying);
 }
 
+/* `piece.bytes` errs on the high side, which is no reason for a warning. */
+static uint64_t size_on_disk(const char *path)
+{
+    uint64_t bytes = 0;
+    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));)
+        bytes += entry->fts_info == FTS_F ? (uint64_t)entry->fts_statp->st_size : 0;
+    if (tree)
+        fts_close(tree);
+    return bytes;
+}
+
 static bool close_piece(void *state, int64_t end_ns, bool is_last, struct spur_error *error)
 {
     struct spur_ctf_target *target = enter(state, error);
-    uint64_t asked_bytes = target->options->piece_bytes;
-    target->shortfalls[SPUR_SHORT_OF_ROOM].count +=
-        asked_bytes && target->piece.bytes > asked_bytes;
     if (!is_last)
         target->piece.range.end_ns = end_ns;
     for (size_t i = 0; i < target->reader->stream_count; i++)
@@ -172,6 +183,9 @@ static bool close_piece(void *state, int64_t end_ns, bool is_last, struct spur_e
     for (size_t i = 0; i < target->reader->trace_count; i++)
         if (!spur_folder_close(&target->folders[i], error))
             return false;
+    uint64_t asked_bytes = target->options->piece_bytes;
+    if (asked_bytes && size_on_disk(target->piece.path) > asked_bytes)
+        target->shortfalls[SPUR_SHORT_OF_ROOM].count++;
     spur_arena_release(&target->piece.arena);
     return true;
 }

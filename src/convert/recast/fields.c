@@ -1,4 +1,4 @@
-/* The nearest form of each field that the output has. */
+/* Fields that hold or depend on others, in the nearest form that the output has. */
 #include "convert/recast/recaster.h"
 
 #include "ctf/generate.h"
@@ -13,67 +13,6 @@ struct body {
     struct spur_member *members;
     struct spur_map names; /* empty until a name has to be made up */
 };
-
-static void change_layout(struct spur_recaster *recaster, enum spur_change change)
-{
-    recaster->changes[change]++;
-    recaster->changed_layout = true;
-}
-
-static bool recast_boolean(struct spur_arena *arena, struct spur_field_class *class)
-{
-    struct spur_range *values = SPUR_ARENA_NEW(arena, struct spur_range, 2);
-    struct spur_mapping *labels = SPUR_ARENA_NEW(arena, struct spur_mapping, 2);
-    if (!values || !labels)
-        return false;
-    values[1] = (struct spur_range){1, spur_mask_of(class->length)};
-    labels[0] = (struct spur_mapping){"false", {&values[0], 1}};
-    labels[1] = (struct spur_mapping){"true", {&values[1], 1}};
-    class->base = 10;
-    class->mappings = labels;
-    class->mapping_count = 2;
-    return true;
-}
-
-static bool recast_number(struct spur_recaster *recaster, struct spur_field_class *class)
-{
-    bool is_half = class->kind == SPUR_FIELD_FLOAT && class->length < 32;
-    if (class->extent != SPUR_EXTENT_STATIC || class->bits_reversed || is_half)
-        change_layout(recaster, SPUR_CHANGE_ENCODING);
-    if (class->extent != SPUR_EXTENT_STATIC)
-        class->length = 64, class->alignment = 8;
-    class->extent = SPUR_EXTENT_STATIC;
-    class->bits_reversed = false;
-    class->length = is_half ? 32 : class->length;
-    if (class->kind > SPUR_FIELD_BOOL)
-        return true;
-
-    bool is_boolean = class->kind == SPUR_FIELD_BOOL;
-    recaster->changes[SPUR_CHANGE_TO_INTEGER]++;
-    class->kind = SPUR_FIELD_UNSIGNED;
-    class->base = 16;
-    class->mapping_count = 0;
-    return !is_boolean || recast_boolean(recaster->arena, class);
-}
-
-static bool is_wide_text(const struct spur_field_class *class)
-{
-    return class->kind == SPUR_FIELD_STRING && class->encoding != SPUR_ENCODING_UTF8;
-}
-
-/* Of those that hold no other field, only TSDL lacks any. */
-static bool recast_leaf(struct spur_recaster *recaster, struct spur_field_class *class)
-{
-    if (class->kind <= SPUR_FIELD_FLOAT)
-        return recast_number(recaster, class);
-    if (is_wide_text(class)) {
-        change_layout(recaster, SPUR_CHANGE_ENCODING);
-        *class =
-            (struct spur_field_class){SPUR_FIELD_STRING, SPUR_EXTENT_TERMINATED, .alignment = 8};
-    }
-    recaster->changes[SPUR_CHANGE_TO_BYTES] += class->kind == SPUR_FIELD_BLOB && !class->roles;
-    return true;
-}
 
 /* Babeltrace takes only a single name for a tag. */
 static bool suits_tsdl(const struct spur_field_class *dependent,
@@ -96,7 +35,7 @@ static struct spur_recipe *begin(struct spur_recaster *recaster, struct spur_rec
     recipe->class.alias = NULL;
     recipe->class.roles = recaster->keeps_roles ? given->roles : 0;
     *target = NULL;
-    if (!given->location.path_length || (recaster->writes_tsdl && is_wide_text(given)))
+    if (!given->location.path_length || (recaster->writes_tsdl && spur_is_wide_text(given)))
         return recipe;
     if (!spur_recast_location(recaster, recipe, &recipe->class.location, target))
         return NULL;
@@ -195,7 +134,7 @@ static bool recast_contents(struct spur_recaster *recaster, struct spur_recipe *
     case SPUR_FIELD_VARIANT:
         return recast_variant(recaster, recipe, target, preface);
     default:
-        return !recaster->writes_tsdl || recast_leaf(recaster, &recipe->class);
+        return !recaster->writes_tsdl || spur_recast_leaf(recaster, &recipe->class);
     }
 }
 
@@ -256,7 +195,7 @@ static bool add_preface(struct spur_recaster *recaster, struct body *body,
     const char **path = SPUR_ARENA_NEW(recaster->arena, const char *, 1);
     if (!name || !path)
         return false;
-    change_layout(recaster, SPUR_CHANGE_PREFACE);
+    spur_recast_change_layout(recaster, SPUR_CHANGE_PREFACE);
     *path = name;
     member->class.location = (struct spur_location){.path = path, .path_length = 1};
     member->class.selector_is_signed = false;

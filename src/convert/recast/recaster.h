@@ -15,7 +15,14 @@ struct spur_recaster {
     bool changed_layout; /* since the caller cleared it */
 };
 
+void spur_recast_change_layout(struct spur_recaster *recaster, enum spur_change change);
+
 /* ---- Fields ---- */
+
+bool spur_is_wide_text(const struct spur_field_class *class);
+
+/* Changes a class that holds no other for TSDL. CTF 2 has a form for them all. */
+bool spur_recast_leaf(struct spur_recaster *recaster, struct spur_field_class *class);
 
 /* Makes `roots[scope]`. `source` may be NULL. */
 bool spur_recast_scope(struct spur_recaster *recaster, enum spur_scope scope,
