@@ -69,8 +69,10 @@ static bool add_track(struct spur_ctf_target *target, struct spur_outlet *outlet
         return false;
     const char *name = name_file(target, outlet);
     if (!name ||
-        !SPUR_ARRAY_RESERVE(outlet->tracks, outlet->track_capacity, outlet->track_count + 1))
-        return spur_error_no_memory(target->error);
+        !SPUR_ARRAY_RESERVE(outlet->tracks, outlet->track_capacity, outlet->track_count + 1)) {
+        spur_error_no_memory(target->error);
+        return false;
+    }
     uint64_t id = outlet->track_count ? folder->spare_id++ : outlet->id;
     outlet->track = &outlet->tracks[outlet->track_count++];
     *outlet->track = (struct spur_track){spur_stream_writer_open(

@@ -60,7 +60,7 @@ static bool keeps_its_value(const struct spur_recaster *recaster, const struct s
 static bool has_only_structures(const struct spur_recipe *inner, const struct spur_recipe *outer,
                                 bool or_open_arrays)
 {
-    while (inner != outer) {
+    while (inner != outer && inner->parent) {
         inner = inner->parent;
         if (!is_structure(inner) &&
             !(or_open_arrays && inner->is_open && inner->class.kind == SPUR_FIELD_ARRAY))
@@ -93,7 +93,7 @@ static bool is_hidden(const char *name, const struct spur_recipe *inner,
 static size_t structures_up_to(const struct spur_recipe *inner, const struct spur_recipe *outer)
 {
     size_t count = 0;
-    for (; inner != outer; inner = inner->parent)
+    for (; inner != outer && inner->parent; inner = inner->parent)
         count += is_structure(inner->parent);
     return count;
 }
@@ -104,7 +104,7 @@ static bool write_path(struct spur_arena *arena, const struct spur_recipe *targe
 {
     size_t length = location->path_length = outward + structures_up_to(target, start);
     const char **path = SPUR_ARENA_NEW(arena, const char *, length);
-    for (; path && target != start; target = target->parent)
+    for (; path && target != start && target->parent; target = target->parent)
         if (is_structure(target->parent))
             path[--length] = target->name;
     return (location->path = path);
