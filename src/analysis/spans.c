@@ -4,7 +4,6 @@
 
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
-#include <utlist.h>
 
 /* How many open spans with one key are looked through for one of the right process. */
 #define MAX_RIVALS 64
@@ -14,6 +13,19 @@ struct spur_span_key {
     struct spur_span *newest;
     char bytes[];
 };
+
+static void append(struct spur_span_list *list, struct spur_span *span)
+{
+    span->prev = list->newest;
+    *(list->newest ? &list->newest->next : &list->oldest) = span;
+    list->newest = span;
+}
+
+static void take_out(struct spur_span_list *list, const struct spur_span *span)
+{
+    *(span == list->oldest ? &list->oldest : &span->prev->next) = span->next;
+    *(span == list->newest ? &list->newest : &span->next->prev) = span->prev;
+}
 
 static struct spur_span_key *find_key(const struct spur_spans *spans, struct spur_bytes bytes)
 {
@@ -40,7 +52,7 @@ static bool link_keyed(struct spur_spans *spans, struct spur_span *span, struct 
     if (key->newest)
         key->newest->newer = span;
     key->newest = span;
-    DL_APPEND(spans->keyed, span);
+    append(&spans->keyed, span);
     return true;
 }
 
@@ -50,11 +62,11 @@ static void unlink_keyed(struct spur_spans *spans, struct spur_span *span)
     *(span->newer ? &span->newer->older : &key->newest) = span->older;
     if (span->older)
         span->older->newer = span->newer;
-    if (!key->newest) {
+    if (!key->newest && spans->keys) {
         HASH_DEL(spans->keys, key);
         free(key);
     }
-    DL_DELETE(spans->keyed, span);
+    take_out(&spans->keyed, span);
 }
 
 static void link_stacked(struct spur_spans *spans, struct spur_span *span)
@@ -65,7 +77,7 @@ static void link_stacked(struct spur_spans *spans, struct spur_span *span)
     if (span->outer)
         span->outer->inner = span;
     thread->innermost = span;
-    DL_APPEND(spans->stacked, span);
+    append(&spans->stacked, span);
 }
 
 static void unlink_stacked(struct spur_spans *spans, struct spur_span *span)
@@ -75,7 +87,7 @@ static void unlink_stacked(struct spur_spans *spans, struct spur_span *span)
     if (span->outer)
         span->outer->inner = span->inner;
     span->thread->depth--;
-    DL_DELETE(spans->stacked, span);
+    take_out(&spans->stacked, span);
 }
 
 static void discard(struct spur_spans *spans, struct spur_span *span)
@@ -141,11 +153,13 @@ static void make_room(struct spur_spans *spans, const struct spur_span_event *be
         if (begin->thread->depth == SPUR_SPAN_MAX_DEPTH)
             spur_spans_abandon(spans, begin->thread);
     }
-    while (spans->bytes + size > SPUR_SPANS_MAX_BYTES && (spans->keyed || spans->stacked))
-        if (spans->keyed)
-            end_alone(spans, spans->keyed, true);
-        else
-            spur_spans_abandon(spans, spans->stacked->thread);
+    for (struct spur_span *span = spans->keyed.oldest, *next;
+         span && spans->bytes + size > SPUR_SPANS_MAX_BYTES; span = next) {
+        next = span->next;
+        end_alone(spans, span, true);
+    }
+    while (spans->stacked.oldest && spans->bytes + size > SPUR_SPANS_MAX_BYTES)
+        spur_spans_abandon(spans, spans->stacked.oldest->thread);
 }
 
 bool spur_spans_begin(struct spur_spans *spans, const struct spur_span_event *begin)
@@ -217,8 +231,10 @@ bool spur_spans_end(struct spur_spans *spans, const struct spur_span_event *end)
 
 void spur_spans_release(struct spur_spans *spans)
 {
-    while (spans->keyed)
-        discard(spans, spans->keyed);
-    while (spans->stacked)
-        discard(spans, spans->stacked->prev);
+    struct spur_span *lasts[] = {spans->keyed.newest, spans->stacked.newest};
+    for (size_t i = 0; i < SPUR_COUNT_OF(lasts); i++)
+        for (struct spur_span *span = lasts[i], *previous; span; span = previous) {
+            previous = span->prev;
+            discard(spans, span);
+        }
 }

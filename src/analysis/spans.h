@@ -44,10 +44,14 @@ struct spur_span_listener {
     void (*ended)(void *context, struct spur_span *span, bool is_unfinished);
 };
 
+struct spur_span_list {
+    struct spur_span *oldest, *newest;
+};
+
 /* Zero it and set the listener. */
 struct spur_spans {
     struct spur_span_listener listener;
-    struct spur_span *stacked, *keyed; /* oldest first; the first one's `prev` is the last */
+    struct spur_span_list stacked, keyed;
     struct spur_span_key *keys;
     uint64_t count, bytes;
 };

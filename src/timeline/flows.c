@@ -65,7 +65,7 @@ bool spur_timeline_put_flow(struct spur_timeline *timeline)
         return is_in_piece;
     }
     if (!flow && !key->failed && spur_spans_begin(&timeline->flows, &edge))
-        flow = timeline->flows.keyed->prev;
+        flow = timeline->flows.keyed.newest;
     if (!flow) {
         spur_timeline_run_out_of_memory(timeline);
         return true;

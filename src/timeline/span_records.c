@@ -153,7 +153,8 @@ struct spur_span_listener spur_timeline_span_listener(struct spur_timeline *time
 
 void spur_timeline_reopen_spans(struct spur_timeline *timeline)
 {
-    struct spur_span *lists[] = {timeline->tracker.spans.stacked, timeline->tracker.spans.keyed};
+    const struct spur_spans *spans = &timeline->tracker.spans;
+    struct spur_span *lists[] = {spans->stacked.oldest, spans->keyed.oldest};
     for (size_t i = 0; i < SPUR_COUNT_OF(lists); i++)
         for (struct spur_span *span = lists[i]; span; span = span->next) {
             const struct spur_kept *kept = span->attachment;
@@ -166,10 +167,10 @@ void spur_timeline_close_spans(struct spur_timeline *timeline, bool is_last)
 {
     const struct spur_time_range *range = timeline->options->selection->range;
     bool is_trace_over = is_last && (!range || range->end_ns == INT64_MAX);
-    struct spur_span *lists[] = {timeline->tracker.spans.stacked, timeline->tracker.spans.keyed};
+    const struct spur_spans *spans = &timeline->tracker.spans;
+    struct spur_span *lists[] = {spans->stacked.newest, spans->keyed.newest};
     for (size_t i = 0; i < SPUR_COUNT_OF(lists); i++)
-        for (struct spur_span *span = lists[i] ? lists[i]->prev : NULL; span;
-             span = span == lists[i] ? NULL : span->prev) {
+        for (struct spur_span *span = lists[i]; span; span = span->prev) {
             /* An FXT file gets no record that it did not have. */
             if (!span->is_shown || (is_trace_over && span->thread->has_own_records))
                 continue;
