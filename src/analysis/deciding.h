@@ -21,7 +21,8 @@ struct spur_deciding {
     struct spur_arena *arena;
     struct spur_meaning *meanings;
     struct spur_map types_by_name; /* the first of each name */
-    bool failed;                   /* for lack of memory */
+    bool has_switches;
+    bool failed; /* for lack of memory */
 };
 
 bool spur_deciding_selects(const struct spur_deciding *deciding, const char *name);

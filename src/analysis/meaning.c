@@ -175,6 +175,7 @@ static void decide_sense(struct spur_deciding *deciding, const struct spur_event
     struct spur_meaning *meaning = &deciding->meanings[type->index];
     const char *name = spur_event_type_name(type);
     const char *domain = spur_trace_environment_text(type->trace, "domain");
+    meaning->has_time = type->stream_plan->stream_class->clock != NULL;
     meaning->name = spur_bytes_of(name);
     meaning->category = category_of(meaning->name, domain);
     deciding->failed |= !spur_fxt_origin_of(type, deciding->arena, &meaning->origin);
@@ -185,9 +186,9 @@ static void decide_sense(struct spur_deciding *deciding, const struct spur_event
     meaning->is_state = is_state(type, meaning->name);
     meaning->is_kernel = domain && strcmp(domain, "kernel") == 0;
     meaning->owner = owner_fields(type, meaning->is_kernel);
-    meaning->has_packet_owner = meaning->owner.tid && is_in_packet(meaning->owner.tid) &&
-                                is_in_packet(meaning->owner.pid) &&
-                                is_in_packet(meaning->owner.name);
+    meaning->has_packet_owner =
+        (meaning->owner.tid || !deciding->has_switches) && is_in_packet(meaning->owner.tid) &&
+        is_in_packet(meaning->owner.pid) && is_in_packet(meaning->owner.name);
     meaning->cpu = spur_integer_field(type, "perf_cpu");
     if (!meaning->cpu)
         meaning->cpu = spur_integer_field(type, "$ctx.cpu_id");
@@ -215,6 +216,7 @@ const struct spur_meaning *spur_meanings_decide_among(const struct spur_reader *
         const char *name = spur_event_type_name(reader->types[i]);
         deciding.failed =
             !spur_map_put(&deciding.types_by_name, name, strlen(name), reader->types[i]);
+        deciding.has_switches |= matches("*sched_switch", spur_bytes_of(name));
     }
     for (size_t i = 0; !deciding.failed && i < reader->type_count; i++) {
         decide_sense(&deciding, reader->types[i]);

@@ -46,6 +46,7 @@ struct spur_task_fields {
 
 struct spur_meaning {
     enum spur_sense sense;
+    bool has_time;
     bool is_state;         /* later events need it to make sense */
     bool is_kernel;        /* so thread 0 is a CPU's idle thread */
     bool has_packet_owner; /* all the events of a packet are one thread's */

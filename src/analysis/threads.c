@@ -290,8 +290,8 @@ static struct spur_thread *infer_owner(struct spur_threads *threads, const struc
     return *track;
 }
 
-struct spur_thread *spur_threads_owner(struct spur_threads *threads, const struct spur_event *event,
-                                       const struct spur_meaning *meaning)
+static struct spur_thread *find_owner(struct spur_threads *threads, const struct spur_event *event,
+                                      const struct spur_meaning *meaning)
 {
     const struct spur_task_fields *owner = &meaning->owner;
     const struct spur_stream *stream = event->packet->stream;
@@ -300,29 +300,31 @@ struct spur_thread *spur_threads_owner(struct spur_threads *threads, const struc
     uint64_t pid = owner->pid ? spur_bits_in(event, owner->pid) : (uint64_t)memory->environment_pid;
     const uint64_t *known_pid = owner->pid || memory->has_environment_pid ? &pid : NULL;
 
-    memory->packet_serial = 0;
-
     /* perf gives -1 for a thread that is nearly gone. */
     if (tid == UINT64_MAX)
-        return memory->thread = infer_owner(threads, event, meaning, known_pid);
+        return infer_owner(threads, event, meaning, known_pid);
     if (!tid && meaning->is_kernel)
-        return memory->thread = idle_thread(threads, event, meaning);
+        return idle_thread(threads, event, meaning);
 
     struct spur_thread *thread = memory->thread;
     if (!thread || thread->own_id != tid || (known_pid && thread->process->own_id != pid)) {
         if (memory->has_environment_pid && !process_of_stream(threads, stream, pid))
             return NULL;
         thread = spur_threads_find(threads, spur_threads_host(threads, stream), tid, known_pid);
-        memory->thread = thread;
     }
     /* The context of an event that names its thread has the new name already, but cut short. */
-    if (!thread || meaning->sense == SPUR_SENSE_THREAD_NAME)
-        return thread;
-    if (owner->name)
+    if (thread && owner->name && meaning->sense != SPUR_SENSE_THREAD_NAME)
         spur_threads_name_thread(threads, thread, spur_text_in(event, owner->name), false);
-    if (meaning->has_packet_owner)
-        memory->packet_serial = event->packet->serial;
     return thread;
+}
+
+struct spur_thread *spur_threads_owner(struct spur_threads *threads, const struct spur_event *event,
+                                       const struct spur_meaning *meaning)
+{
+    struct spur_stream_memory *memory = &threads->streams[event->packet->stream->index];
+    bool settles_packet = meaning->has_packet_owner && meaning->sense != SPUR_SENSE_THREAD_NAME;
+    memory->packet_serial = settles_packet ? event->packet->serial : 0;
+    return memory->thread = find_owner(threads, event, meaning);
 }
 
 void spur_threads_forget_packets(struct spur_threads *threads)

@@ -31,7 +31,7 @@ static bool has_room(struct spur_timeline *timeline)
 SPUR_INLINE void advance(struct spur_timeline *timeline, const struct spur_event *event)
 {
     timeline->time_ns = event->time_ns;
-    if (SPUR_UNLIKELY(!event->type->stream_plan->stream_class->clock)) {
+    if (SPUR_UNLIKELY(!timeline->tracker.step.meaning->has_time)) {
         timeline->time_ns = timeline->latest_ns;
         if (timeline->shortfalls[SPUR_SHORT_NO_TIME].count++ &&
             timeline->time_ns < INT64_MAX - UNTIMED_STEP_NS)
