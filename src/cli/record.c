@@ -129,6 +129,7 @@ static int set_filter(struct spur_recording_options *options, const char *text)
     struct spur_error error;
     if (options->filter)
         return spur_cli_usage_error("record", "--filter is given twice; join them with && or ||");
+    options->filter_text = text;
     options->filter = spur_filter_parse(text, &error);
     return options->filter ? CONTINUE : spur_cli_usage_error("record", "%s", error.message);
 }

@@ -1,6 +1,6 @@
 #include "recorder/budget.h"
 
-#include "recorder/options.h"
+#include "recorder/engine.h"
 #include "recorder/shared_memory.h"
 
 #include <sys/param.h>
@@ -17,11 +17,11 @@ enum {
 
 static_assert(SPUR_MOST_MEMORY / LARGEST_CHUNK <= SPUR_MAX_CHUNKS, "a free stack can count them");
 
-struct spur_budget spur_budget_plan(uint64_t memory_bytes, enum spur_on_full on_full)
+struct spur_budget spur_budget_plan(uint64_t memory_bytes, bool overwrites)
 {
     struct spur_budget budget = {.crowd_bytes = memory_bytes / 16,
                                  .piece_limit = MIN(LARGEST_PIECE, memory_bytes / 32)};
-    budget.history_bytes = on_full == SPUR_ON_FULL_OVERWRITE ? memory_bytes / 16 * 11 : 0;
+    budget.history_bytes = overwrites ? memory_bytes / 16 * 11 : 0;
     budget.pools_bytes = memory_bytes - budget.crowd_bytes - budget.history_bytes;
 
     struct spur_pool_geometry *geometry = &budget.geometry;

@@ -1,4 +1,5 @@
-/* Divides --memory: between the recorder and the pools, and among the pools as they need it. */
+/* Divides a channel's memory: between the recorder and the pools, and among the pools as they need
+ * it. */
 #pragma once
 
 #include "recorder/process.h"
@@ -9,7 +10,7 @@ struct spur_budget {
     struct spur_pool_geometry geometry; /* any one pool may come to use all of `pools_bytes` */
 };
 
-struct spur_budget spur_budget_plan(uint64_t memory_bytes, enum spur_on_full on_full);
+struct spur_budget spur_budget_plan(uint64_t memory_bytes, bool overwrites);
 
 /*
  * Moves free chunks to the pools that are short of them. Returns true when too few are free in

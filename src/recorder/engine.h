@@ -26,7 +26,10 @@ struct spur_engine_options {
     struct spur_voice voice;
 };
 
-/* Programs that are already running are known when it returns. NULL on failure. */
+/*
+ * Programs that are already running are known when it returns. NULL on failure. Unless it is
+ * private it handles SIGBUS from then on, and passes on faults that are not its own.
+ */
 struct spur_engine *spur_engine_start(const struct spur_engine_options *options,
                                       struct spur_error *error);
 
@@ -54,6 +57,20 @@ void spur_engine_each_program(struct spur_engine *engine,
                               void (*visit)(void *context, const struct spur_program_listing *),
                               void *context);
 
+/* What kept events from being recorded, or from being counted, since the engine started. */
+struct spur_mishaps {
+    uint64_t joined_count, turned_away_count; /* of programs; the second of pools too */
+    uint64_t turned_off_count, failed_registration_count;
+    int last_errno;
+    uint64_t oversized_count; /* among the dropped events of processes that are done with */
+};
+
+struct spur_mishaps spur_engine_mishaps(const struct spur_engine *engine);
+
+/* For a private engine: every event that was ever registered, in that order. Borrowed. */
+const struct spur_registered_type *const *spur_engine_events(const struct spur_engine *engine,
+                                                             size_t *count);
+
 /* ---- Recordings ---- */
 
 /* An event that any of a channel's rules chooses is recorded there, once. */
@@ -66,13 +83,15 @@ struct spur_rule {
 };
 
 #define SPUR_BLOCK_FOR_EVER UINT64_MAX
+#define SPUR_LEAST_MEMORY (UINT64_C(256) << 10)
+#define SPUR_MOST_MEMORY (UINT64_C(32) << 30)
 
 struct spur_channel_options {
     const char *name;
-    uint64_t memory_bytes;
-    bool overwrites;      /* keeps only recent history, until a snapshot or the recording's end */
-    uint64_t blocking_ns; /* how long a writer waits for room before it discards its event */
-    bool is_per_process;  /* each process gets a trace of its own, and not its user's */
+    uint64_t memory_bytes; /* per user; kept within SPUR_LEAST_MEMORY and SPUR_MOST_MEMORY */
+    bool overwrites;       /* keeps only recent history, until a snapshot or the recording's end */
+    uint64_t blocking_ns;  /* how long a writer waits for room before it discards its event */
+    bool is_per_process;   /* each process gets a trace of its own, and not its user's */
     uint64_t file_bytes, file_count;
     uint64_t flush_period_ns; /* 0 is the default */
 };
@@ -96,8 +115,12 @@ struct spur_recording *spur_recording_create(struct spur_engine *engine,
                                              const struct spur_archive_options *options,
                                              struct spur_error *error);
 
-/* Stops it, and closes its archive. */
+/* Stops it for good and finishes its archive, whose totals are then final. */
+void spur_recording_finish(struct spur_recording *recording);
+
+/* Finishes it, and closes its archive. The second also removes traces that have no streams. */
 void spur_recording_destroy(struct spur_recording *recording);
+void spur_recording_discard(struct spur_recording *recording);
 
 /* For snapshots, rotation and totals. */
 struct spur_archive *spur_recording_archive(struct spur_recording *recording);

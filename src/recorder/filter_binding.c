@@ -1,22 +1,14 @@
 #include "recorder/filter_binding.h"
 
-#include "base/buffer.h"
 #include "recorder/table_reader.h"
 
 #include <stdio.h>
 
 static size_t bind_context(const struct spur_filter_operand *operand, struct spur_filter_hop *hops)
 {
-    static const struct {
-        const char *name;
-        enum spur_filter_action action;
-    } contexts[] = {{"vpid", SPUR_HOP_PID},
-                    {"vtid", SPUR_HOP_TID},
-                    {"procname", SPUR_HOP_THREAD_NAME},
-                    {"cpu_id", SPUR_HOP_CPU}};
-    for (size_t i = 0; operand->step_count == 1 && i < SPUR_COUNT_OF(contexts); i++) {
-        if (strcmp(operand->steps[0].name, contexts[i].name) == 0) {
-            hops[0] = (struct spur_filter_hop){contexts[i].action};
+    for (unsigned i = 0; operand->step_count == 1 && i < SPUR_CONTEXT_COUNT; i++) {
+        if (strcmp(operand->steps[0].name, spur_context_field_of(i)->name) == 0) {
+            hops[0] = (struct spur_filter_hop){SPUR_HOP_CONTEXT, i};
             return 1;
         }
     }

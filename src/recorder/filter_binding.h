@@ -4,7 +4,7 @@
 #include "filter/filter.h"
 #include "recorder/types.h"
 
-#define SPUR_MAX_FILTER_HOPS (SPUR_FILTER_MAX_STEPS + 1)
+static_assert(SPUR_MAX_FILTER_HOPS == SPUR_FILTER_MAX_STEPS + 1, "one per step, and the last");
 
 /* Returns the number of hops, or 0 if the event has no such number or text. */
 size_t spur_bind_operand(const struct spur_filter_operand *operand,

@@ -1,7 +1,7 @@
 #include "recorder/launch.h"
 
 #include "base/buffer.h"
-#include "recorder/recording.h"
+#include "recorder/solo.h"
 #include "recorder/witness.h"
 #include "wire/clock.h"
 #include "wire/messages.h"
@@ -122,12 +122,11 @@ static void handle_signals(struct family *family, int signals)
     }
 }
 
-static void follow(struct family *family, struct spur_recording *recording, int signals,
-                   spur_say *say)
+static void follow(struct family *family, struct spur_solo *solo, int signals, spur_say *say)
 {
     bool has_said = false;
     while (family->has_members) {
-        if (spur_recording_step(recording, signals))
+        if (spur_solo_step(solo, signals))
             handle_signals(family, signals);
         if (family->program)
             continue;
@@ -155,26 +154,26 @@ static bool run(const struct spur_recording_options *options, char *const *comma
                 const struct inheritance *inheritance, struct spur_launch_result *result,
                 struct spur_error *error)
 {
-    struct spur_recording *recording = spur_recording_start(options, error);
-    if (!recording)
+    struct spur_solo solo;
+    if (!spur_solo_start(&solo, options, error))
         return false;
 
     /* Orphans then become our children, so a double fork is followed to its end. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct family family = {.has_members = true};
-    result->spawn_errno = setenv(SPUR_RECORDER_VARIABLE, spur_recording_invitation(recording), 1)
+    result->spawn_errno = setenv(SPUR_RECORDER_VARIABLE, spur_engine_invitation(solo.engine), 1)
                               ? errno
                               : spawn(command, inheritance, &family.program);
     if (result->spawn_errno) {
-        spur_recording_discard(recording);
+        spur_solo_discard(&solo);
         errno = result->spawn_errno;
         return spur_error_from_errno(error, "cannot run '%s'", command[0]);
     }
 
     raise_descriptor_limit();
     family.witness = spur_witness_start();
-    follow(&family, recording, signals, options->say);
-    spur_recording_finish(recording);
+    follow(&family, &solo, signals, options->say);
+    spur_solo_finish(&solo);
     result->wait_status = family.wait_status;
     return true;
 }

@@ -1,12 +1,16 @@
-/* What a recording is asked to do. Everything here is borrowed for the recording's life. */
+/* What `spur record` is asked to do. Everything here is borrowed for the recording's life. */
 #pragma once
 
 #include "filter/filter.h"
-#include "wire/layout.h"
+#include "recorder/engine.h"
 
 #define SPUR_DEFAULT_MEMORY (UINT64_C(64) << 20)
-#define SPUR_LEAST_MEMORY (UINT64_C(256) << 10)
-#define SPUR_MOST_MEMORY (UINT64_C(32) << 30)
+
+enum spur_on_full {
+    SPUR_ON_FULL_BLOCK,
+    SPUR_ON_FULL_DROP,
+    SPUR_ON_FULL_OVERWRITE,
+};
 
 struct spur_patterns {
     char **items;
@@ -20,7 +24,8 @@ struct spur_recording_options {
     const char *output; /* NULL: a new folder in the current one, named after the time */
     struct spur_patterns events, exclusions; /* no events means all */
     int most_severe_level, least_severe_level;
-    const struct spur_filter *filter; /* may be NULL */
+    const char *filter_text;          /* may be NULL */
+    const struct spur_filter *filter; /* the same, parsed */
     int ctf_version;
     uint64_t memory_bytes;
     enum spur_on_full on_full;

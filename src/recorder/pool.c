@@ -1,8 +1,12 @@
 #include "recorder/pool.h"
 
+#include "recorder/fault_guard.h"
 #include "recorder/shared_memory.h"
 #include "wire/futex.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,10 +25,27 @@ static void free_lists(struct spur_pool *pool)
     free(pool->is_warm);
 }
 
+static void *map_file(struct spur_pool *pool, const struct spur_pool_geometry *geometry, int file,
+                      struct spur_error *error)
+{
+    const size_t size = spur_pool_size(geometry);
+    void *memory = MAP_FAILED;
+    /* Writers find room on the disk for all the rest, before they touch it. */
+    if ((errno = posix_fallocate(file, 0, (off_t)spur_pool_lanes_offset(geometry))) == 0)
+        memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (memory != MAP_FAILED && spur_fault_guard_add(memory, size, &pool->is_corrupt))
+        return memory;
+    spur_error_from_errno(error, "cannot use the file for its buffers");
+    if (memory != MAP_FAILED)
+        munmap(memory, size);
+    return NULL;
+}
+
 bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *geometry,
                       int *descriptor, struct spur_error *error)
 {
     *pool = (struct spur_pool){
+        .is_file = *descriptor >= 0,
         .free = reallocarray(NULL, geometry->chunk_count, sizeof *pool->free),
         /* A drained chunk can be taken again before its old entry is removed. */
         .held = reallocarray(NULL, 2 * (size_t)geometry->chunk_count, sizeof *pool->held),
@@ -32,11 +53,13 @@ bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *g
         .is_warm = calloc(geometry->chunk_count, sizeof *pool->is_warm),
     };
     void *memory = NULL;
-    if (pool->free && pool->held && pool->withdrawn && pool->is_warm)
+    if (!pool->free || !pool->held || !pool->withdrawn || !pool->is_warm)
+        spur_error_no_memory(error);
+    else if (pool->is_file)
+        memory = map_file(pool, geometry, *descriptor, error);
+    else
         memory = spur_shared_memory_create("spur-pool", spur_pool_size(geometry), true, descriptor,
                                            error);
-    else
-        spur_error_no_memory(error);
     if (!memory) {
         free_lists(pool);
         return false;
@@ -49,7 +72,11 @@ bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *g
 void spur_pool_destroy(struct spur_pool *pool)
 {
     size_t size = spur_pool_size(&pool->view.geometry);
-    madvise(pool->view.header, size, MADV_REMOVE);
+    /* A file keeps its first page, so that a writer who looks there needs no room on the disk. */
+    size_t kept = pool->is_file ? getpagesize() : 0;
+    madvise((char *)pool->view.header + kept, size - kept, MADV_REMOVE);
+    if (pool->is_file)
+        spur_fault_guard_remove(pool->view.header);
     munmap(pool->view.header, size);
     free_lists(pool);
 }
@@ -204,7 +231,16 @@ uint32_t spur_pool_wanted(const struct spur_pool *pool)
     return wanted < pool->view.geometry.max_extent ? wanted : pool->view.geometry.max_extent;
 }
 
-void spur_pool_rearm(struct spur_pool *pool)
+void spur_pool_dismiss(struct spur_pool *pool)
+{
+    struct spur_pool_header *header = pool->view.header;
+    atomic_store(&header->is_served, 0);
+    atomic_fetch_add(&header->refills, 1);
+    if (atomic_load(&header->waiters))
+        spur_futex_wake(&header->refills, INT_MAX);
+}
+
+void spur_pool_rearm(struct spur_pool *pool, bool at_once)
 {
     struct spur_pool_header *header = pool->view.header;
     uint32_t wanted = atomic_load(&header->wanted);
@@ -214,10 +250,11 @@ void spur_pool_rearm(struct spur_pool *pool)
     if (pool->free_count && atomic_load(&header->waiters))
         wake_writers(pool);
 
-    uint32_t batch = BYTES_PER_RING / pool->view.geometry.chunk_size;
+    uint32_t batch = at_once ? 0 : BYTES_PER_RING / pool->view.geometry.chunk_size;
     if (batch > pool->free_count / 4)
         batch = pool->free_count / 4;
-    atomic_store_explicit(&header->ring_below, pool->free_count - batch, memory_order_relaxed);
+    if (atomic_load(&header->ring_below) != pool->free_count - batch)
+        atomic_store(&header->ring_below, pool->free_count - batch);
 }
 
 uint32_t spur_pool_lanes_used(const struct spur_pool *pool)

@@ -9,6 +9,7 @@
 
 struct spur_held_chunk {
     uint32_t index;
+    uint32_t asked_ms; /* when the recorder first wanted it back, or 0 */
     bool is_revoked;
     bool is_gone; /* drained; the entry is yet to be removed */
 };
@@ -17,6 +18,7 @@ struct spur_pool {
     struct spur_pool_view view;
     uint32_t tag;
     bool is_corrupt;
+    bool is_file;
 
     uint32_t *free; /* a copy of the shared stack, bottom first */
     uint32_t free_count;
@@ -28,7 +30,10 @@ struct spur_pool {
     uint32_t granted; /* free and held: what counts against the cap */
 };
 
-/* Grants nothing yet. The caller closes `*descriptor`. */
+/*
+ * Grants nothing yet. `*descriptor` is a file of the pool's size, or -1 to have memory made; the
+ * caller closes it either way. The pool must not move.
+ */
 bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *geometry,
                       int *descriptor, struct spur_error *error);
 
@@ -51,8 +56,12 @@ void spur_pool_warm_up(struct spur_pool *pool, uint32_t count);
 /* How many free chunks a writer is asking for; 0 if none is. */
 uint32_t spur_pool_wanted(const struct spur_pool *pool);
 
-/* Clears a request that is met, and says when writers should ring next. */
-void spur_pool_rearm(struct spur_pool *pool);
+/* Clears a request that is met, and says when writers should ring next: soon, or with their next
+ * chunk. */
+void spur_pool_rearm(struct spur_pool *pool, bool at_once);
+
+/* Tells its writers to leave it. */
+void spur_pool_dismiss(struct spur_pool *pool);
 
 uint32_t spur_pool_lanes_used(const struct spur_pool *pool);
 

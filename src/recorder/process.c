@@ -1,14 +1,20 @@
 #include "recorder/process.h"
 
+#include "base/buffer.h"
 #include "wire/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A private, checked copy of a chunk's trailer. */
 struct spur_finished_chunk {
     struct spur_piece piece;         /* without parts */
     uint32_t lane, position, extent; /* position: in the pool's `held` */
+    uint32_t from, to;    /* the bytes to take; `lead` stands in for their first header */
+    uint32_t event_count; /* up to there */
+    bool has_lead, is_partial;
+    unsigned char lead[SPUR_LONG_HEADER_SIZE];
 };
 
 /* Consecutive chunks of one lane that make one piece. */
@@ -38,13 +44,22 @@ static struct spur_lane *lane_of(struct spur_pool *pool, const struct spur_chunk
     return lane < pool->view.geometry.lane_count ? &pool->view.lanes[lane] : NULL;
 }
 
-static bool is_left_by_writer(const struct spur_lane *lane, const struct spur_held_chunk *held)
+static bool is_left_by_writer(const struct spur_lane *lane, const struct spur_held_chunk *held,
+                              bool is_fenced)
 {
     /* Acquire, twice: pairs with the writer's release on closing the chunk or leaving the lane. */
     uint32_t open = atomic_load_explicit(&lane->open, memory_order_acquire);
     if (open == held->index + 1)
         return false;
-    return !held->is_revoked || open || !atomic_load_explicit(&lane->busy, memory_order_acquire);
+    return !held->is_revoked || open ||
+           (is_fenced && !atomic_load_explicit(&lane->busy, memory_order_acquire));
+}
+
+/* Times in the future would make streams useless to others, and such counts overflow theirs. */
+static bool is_possible(const struct spur_process *process, uint64_t end_ns, uint64_t lost)
+{
+    uint64_t latest_ns = spur_clock_ns(CLOCK_MONOTONIC_COARSE) + SPUR_NS_PER_SECOND;
+    return end_ns <= latest_ns && lost <= latest_ns - process->attached_ns;
 }
 
 /* False when the trailer cannot be true. */
@@ -60,36 +75,94 @@ static bool copy_trailer(const struct spur_process *process,
              lost_before = chunk->lost_before;
     copy->extent = chunk->extent;
     uint64_t capacity = (uint64_t)copy->extent * pool->view.chunk_capacity;
+    copy->from = progress->taken_bytes;
+    copy->to = capacity - (uint32_t)committed;
+    copy->event_count = committed >> 32;
     copy->piece = (struct spur_piece){
         .is_state = chunk->channel == SPUR_CHANNEL_STATE,
-        .pid = process->identity.pid,
+        .pid = process->own_pid,
         .tid = chunk->tid,
         .begin_ns = chunk->begin_ns,
         .end_ns = atomic_load_explicit(&chunk->end_ns, memory_order_relaxed),
-        .event_count = committed >> 32,
-        .lost_count = lost_before - progress->lost,
-        .size = capacity - (uint32_t)committed,
+        .event_count = copy->event_count - progress->taken_events,
+        .lost_count = lost_before > progress->lost ? lost_before - progress->lost : 0,
+        .size = copy->to - copy->from,
     };
     for (size_t i = 0; i + 1 < SPUR_THREAD_NAME_SIZE && chunk->thread_name[i]; i++)
         copy->piece.thread_name[i] = chunk->thread_name[i];
 
     const struct spur_piece *piece = &copy->piece;
-    return copy->extent >= 1 && copy->extent <= pool->held_count - copy->position &&
-           (uint32_t)committed <= capacity &&
-           piece->event_count * SPUR_SHORT_HEADER_SIZE <= piece->size && piece->begin_ns &&
-           piece->begin_ns <= piece->end_ns && piece->end_ns <= INT64_MAX / 2 &&
-           lost_before >= progress->lost;
+    return copy->extent >= 1 && copy->extent <= pool->view.geometry.max_extent &&
+           copy->extent <= pool->held_count - copy->position && (uint32_t)committed <= capacity &&
+           copy->from <= copy->to && (!copy->from || copy->extent == 1) &&
+           progress->taken_events <= copy->event_count &&
+           piece->event_count * SPUR_SHORT_HEADER_SIZE <= piece->size &&
+           (piece->event_count != 0) == (piece->size != 0) &&
+           (!copy->to || copy->to >= SPUR_LONG_HEADER_SIZE) && piece->begin_ns &&
+           piece->begin_ns <= piece->end_ns && is_possible(process, piece->end_ns, lost_before);
 }
 
-static size_t collect_finished(struct spur_process *process, struct spur_drain *drain, bool is_last)
+/*
+ * What follows a flushed part of a chunk needs a long header. And an event that was under way
+ * during a flush moves up to that time, which its thread spent in it too, to keep the flush's word.
+ */
+static void replace_first_header(const struct spur_pool *pool, uint64_t complete_until_ns,
+                                 struct spur_finished_chunk *copy)
+{
+    struct spur_piece *piece = &copy->piece;
+    if (!piece->event_count || (!copy->from && piece->begin_ns > complete_until_ns))
+        return;
+    const unsigned char *header =
+        spur_pool_chunk_data(&pool->view, pool->held[copy->position].index) + copy->from;
+    uint32_t id, low_ns;
+    uint16_t short_id;
+    memcpy(&short_id, header, sizeof short_id);
+    memcpy(copy->from ? &low_ns : &id, header + sizeof short_id, sizeof id);
+    if (copy->from) {
+        id = short_id;
+        piece->begin_ns += (uint32_t)(low_ns - (uint32_t)piece->begin_ns);
+    }
+    if (piece->event_count == 1 && piece->begin_ns <= complete_until_ns)
+        piece->begin_ns = complete_until_ns + 1;
+    piece->end_ns = MAX(piece->end_ns, piece->begin_ns);
+
+    spur_put_long_header(copy->lead, id, piece->begin_ns);
+    copy->has_lead = true;
+    copy->from += copy->from ? SPUR_SHORT_HEADER_SIZE : SPUR_LONG_HEADER_SIZE;
+    piece->size = sizeof copy->lead + copy->to - copy->from;
+}
+
+/* Losses lie between the lane's previous piece and this one. */
+static void advance(struct spur_lane_progress *progress, uint64_t complete_until_ns,
+                    struct spur_finished_chunk *copy)
+{
+    struct spur_piece *piece = &copy->piece;
+    if (piece->lost_count)
+        piece->begin_ns = MIN(piece->begin_ns, MAX(progress->end_ns, complete_until_ns) + 1);
+    progress->next_sequence += !copy->is_partial;
+    progress->taken_events = copy->is_partial ? copy->event_count : 0;
+    progress->taken_bytes = copy->is_partial ? copy->to : 0;
+    progress->lost += piece->lost_count;
+    progress->end_ns = piece->end_ns;
+    piece->origin =
+        (struct spur_piece_origin){NULL, copy->lane, progress->next_sequence, progress->lost};
+}
+
+static size_t collect(struct spur_process *process, struct spur_drain *drain,
+                      enum spur_drain_depth depth)
 {
     struct spur_pool *pool = &process->pool;
+    const bool is_last = depth == SPUR_DRAIN_LAST,
+               is_fenced = !process->fenced_ns || spur_now_ns() >= process->fenced_ns;
     size_t count = 0;
+    if (is_fenced)
+        process->fenced_ns = 0;
     for (uint32_t position = 0; position < pool->held_count; position++) {
         const struct spur_held_chunk *held = &pool->held[position];
         const struct spur_chunk *chunk = spur_pool_chunk(&pool->view, held->index);
         const struct spur_lane *lane = lane_of(pool, chunk);
-        if (!lane || !(is_last || is_left_by_writer(lane, held)))
+        bool is_partial = lane && !is_last && !is_left_by_writer(lane, held, is_fenced);
+        if (!lane || (is_partial && !(depth == SPUR_DRAIN_ASKED && held->asked_ms)))
             continue;
         /* The sequence holds a chunk back while an earlier one of its lane looked unfinished. */
         struct spur_finished_chunk *copy = &drain->chunks[count];
@@ -101,14 +174,13 @@ static size_t collect_finished(struct spur_process *process, struct spur_drain *
             pool->is_corrupt = true;
             continue;
         }
-
-        /* Losses lie between the lane's previous chunk and this one. */
-        if (copy->piece.lost_count && progress->end_ns < copy->piece.begin_ns)
-            copy->piece.begin_ns = progress->end_ns + 1;
-        progress->next_sequence++;
-        progress->lost += copy->piece.lost_count;
-        progress->end_ns = copy->piece.end_ns;
         position += copy->extent - 1;
+        if (is_partial && !copy->piece.event_count)
+            continue;
+        /* Chunks that one event spans get no second. */
+        copy->is_partial = is_partial && copy->extent == 1;
+        replace_first_header(pool, drain->complete_until_ns, copy);
+        advance(progress, drain->complete_until_ns, copy);
         count++;
     }
     return count;
@@ -125,7 +197,8 @@ static int compare_by_lane(const void *left, const void *right)
 static int compare_by_begin(const void *left, const void *right)
 {
     const struct spur_chunk_run *a = left, *b = right;
-    return COMPARE(a->piece.begin_ns, b->piece.begin_ns);
+    return a->piece.begin_ns != b->piece.begin_ns ? COMPARE(a->piece.begin_ns, b->piece.begin_ns)
+                                                  : COMPARE(a->first, b->first);
 }
 
 static bool continues(const struct spur_piece *run, const struct spur_piece *next, size_t limit)
@@ -148,6 +221,7 @@ static size_t form_runs(struct spur_drain *drain, size_t chunk_count)
             run->piece.end_ns = next->end_ns;
             run->piece.event_count += next->event_count;
             run->piece.size += next->size;
+            run->piece.origin = next->origin;
             run->count++;
         } else {
             drain->runs[count++] = (struct spur_chunk_run){*next, i, 1};
@@ -157,41 +231,68 @@ static size_t form_runs(struct spur_drain *drain, size_t chunk_count)
     return count;
 }
 
-static void pass_on(struct spur_pool *pool, struct spur_drain *drain, struct spur_chunk_run *run,
-                    struct spur_store *store, bool is_last)
+static size_t list_parts(const struct spur_pool *pool, struct spur_finished_chunk *chunk,
+                         struct iovec *parts)
 {
+    size_t count = 0;
+    if (chunk->has_lead)
+        parts[count++] = (struct iovec){chunk->lead, sizeof chunk->lead};
+    for (uint32_t i = 0, from = chunk->from, left = chunk->to; left > from; i++, from = 0) {
+        uint32_t to = MIN(left, pool->view.chunk_capacity);
+        parts[count++] = (struct iovec){
+            spur_pool_chunk_data(&pool->view, pool->held[chunk->position + i].index) + from,
+            to - from};
+        left -= to;
+    }
+    return count;
+}
+
+/* The outlet comes first, so that at any moment each event is either there or still in the pool. */
+static void pass_on(struct spur_process *process, struct spur_drain *drain,
+                    struct spur_chunk_run *run, bool recycles)
+{
+    struct spur_pool *pool = &process->pool;
+    struct spur_finished_chunk *first = &drain->chunks[run->first], *end = first + run->count;
+    run->piece.parts = drain->parts;
+    for (struct spur_finished_chunk *chunk = first; chunk < end; chunk++)
+        run->piece.part_count += list_parts(pool, chunk, drain->parts + run->piece.part_count);
+    if ((run->piece.event_count || run->piece.lost_count) &&
+        !process->outlet.take(process->outlet.context, &run->piece))
+        pool->is_corrupt = true;
+
     uint32_t count = 0;
-    for (size_t i = run->first; i < run->first + run->count; i++) {
-        const struct spur_finished_chunk *chunk = &drain->chunks[i];
-        size_t left = chunk->piece.size;
-        for (uint32_t j = 0; j < chunk->extent; j++, count++) {
-            struct spur_held_chunk *held = &pool->held[chunk->position + j];
-            size_t size = left < pool->view.chunk_capacity ? left : pool->view.chunk_capacity;
-            drain->parts[count] =
-                (struct iovec){spur_pool_chunk_data(&pool->view, held->index), size};
-            drain->indexes[count] = held->index;
-            held->is_gone = true;
-            left -= size;
+    for (const struct spur_finished_chunk *chunk = first; chunk < end; chunk++) {
+        struct spur_held_chunk *held = &pool->held[chunk->position];
+        for (uint32_t i = 0; !chunk->is_partial && i < chunk->extent; i++) {
+            drain->indexes[count++] = held[i].index;
+            held[i].is_gone = true;
         }
     }
-    run->piece.parts = drain->parts;
-    run->piece.part_count = count;
-    if (run->piece.event_count || run->piece.lost_count)
-        pool->is_corrupt |= !spur_store_take(store, &run->piece);
-    if (!is_last)
+    if (recycles)
         spur_pool_recycle(pool, drain->indexes, count);
 }
 
-static void pass_on_last_losses(struct spur_process *process, struct spur_store *store)
+static void pass_on_losses(struct spur_process *process, uint64_t complete_until_ns)
 {
     const struct spur_pool_view *view = &process->pool.view;
     for (uint32_t i = 0, used = spur_pool_lanes_used(&process->pool); i < used; i++) {
-        const struct spur_lane_progress *progress = progress_of(process, i);
         uint64_t lost = atomic_load(&view->lanes[i].lost);
-        if (progress && lost > progress->lost)
-            spur_store_take_losses(store, 0, process->identity.pid,
-                                   atomic_load(&view->lanes[i].tid), lost - progress->lost,
-                                   progress->end_ns);
+        struct spur_lane_progress *progress = lost ? progress_of(process, i) : NULL;
+        if (!progress || lost <= progress->lost)
+            continue;
+        if (!is_possible(process, 0, lost)) {
+            process->pool.is_corrupt = true;
+            return;
+        }
+        uint64_t begin_ns = MAX(progress->end_ns, complete_until_ns) + 1, now = spur_now_ns();
+        struct spur_piece piece = {.pid = process->own_pid,
+                                   .tid = atomic_load(&view->lanes[i].tid),
+                                   .begin_ns = begin_ns,
+                                   .end_ns = MAX(begin_ns, now),
+                                   .lost_count = lost - progress->lost,
+                                   .origin = {NULL, i, progress->next_sequence, lost}};
+        progress->lost = lost;
+        process->outlet.take(process->outlet.context, &piece);
     }
 }
 
@@ -199,20 +300,20 @@ bool spur_drain_reserve(struct spur_drain *drain, size_t chunk_count)
 {
     drain->chunks = reallocarray(NULL, chunk_count, sizeof *drain->chunks);
     drain->runs = reallocarray(NULL, chunk_count, sizeof *drain->runs);
-    drain->parts = reallocarray(NULL, chunk_count, sizeof *drain->parts);
+    drain->parts = reallocarray(NULL, 2 * chunk_count, sizeof *drain->parts);
     drain->indexes = reallocarray(NULL, chunk_count, sizeof *drain->indexes);
     return drain->chunks && drain->runs && drain->parts && drain->indexes;
 }
 
 uint64_t spur_process_drain(struct spur_process *process, struct spur_drain *drain,
-                            struct spur_store *store, bool is_last)
+                            enum spur_drain_depth depth)
 {
     struct spur_pool *pool = &process->pool;
     spur_pool_sync(pool);
     uint64_t bytes = 0;
-    for (size_t i = 0, count = form_runs(drain, collect_finished(process, drain, is_last));
-         i < count; i++) {
-        pass_on(pool, drain, &drain->runs[i], store, is_last);
+    size_t count = collect(process, drain, depth);
+    for (size_t i = 0, runs = count ? form_runs(drain, count) : 0; i < runs; i++) {
+        pass_on(process, drain, &drain->runs[i], depth != SPUR_DRAIN_LAST);
         bytes += drain->runs[i].piece.size;
     }
 
@@ -222,12 +323,12 @@ uint64_t spur_process_drain(struct spur_process *process, struct spur_drain *dra
             pool->held[kept++] = pool->held[i];
     pool->held_count = kept;
 
-    if (is_last && !pool->is_corrupt)
-        pass_on_last_losses(process, store);
+    if (depth != SPUR_DRAIN_FINISHED && !pool->is_corrupt)
+        pass_on_losses(process, drain->complete_until_ns);
     return bytes;
 }
 
-bool spur_process_revoke(struct spur_process *process)
+bool spur_process_revoke(struct spur_process *process, uint32_t now_ms)
 {
     struct spur_pool *pool = &process->pool;
     bool any = false;
@@ -235,7 +336,10 @@ bool spur_process_revoke(struct spur_process *process)
         struct spur_held_chunk *held = &pool->held[i];
         struct spur_lane *lane = lane_of(pool, spur_pool_chunk(&pool->view, held->index));
         uint32_t open = held->index + 1;
-        if (lane && atomic_compare_exchange_strong(&lane->open, &open, 0))
+        if (!held->asked_ms)
+            held->asked_ms = now_ms | 1;
+        /* One wait at a time, or a stream of revocations could keep all of them waiting. */
+        if (lane && !process->fenced_ns && atomic_compare_exchange_strong(&lane->open, &open, 0))
             any = held->is_revoked = true;
     }
     return any;

@@ -1,29 +1,38 @@
-/* One traced process, and turning the chunks that it has finished into pieces. */
+/* One traced process in one channel, and turning the chunks that it has finished into pieces. */
 #pragma once
 
-#include "archive/archive.h"
+#include "archive/piece.h"
 #include "base/buffer.h"
 #include "recorder/pool.h"
-#include "wire/messages.h"
 
 /* What has been drained from a lane. */
 struct spur_lane_progress {
     uint32_t next_sequence;
+    uint32_t taken_events, taken_bytes; /* from that next chunk, by a flush */
     uint64_t lost, end_ns;
+};
+
+/* Gets a process's pieces. False says that one was unsound. */
+struct spur_outlet {
+    bool (*take)(void *context, struct spur_piece *piece);
+    void *context;
 };
 
 struct spur_process {
     struct spur_pool pool;
-    pid_t pid; /* as the recorder sees it */
-    struct spur_attach_request identity;
+    struct spur_outlet outlet;
+    int32_t own_pid; /* as it sees it */
+    bool takes_barriers;
     uint64_t attached_ns;
+    uint64_t fenced_ns; /* without a barrier: from when it must have seen the last revocation */
     struct spur_lane_progress *lanes;
     size_t lane_count, lane_capacity;
 };
 
-/* Working memory, shared by all processes. */
+/* Working memory, shared by a channel's processes. */
 struct spur_drain {
-    size_t piece_limit; /* bytes; a single large event may exceed it */
+    size_t piece_limit;         /* bytes; a single large event may exceed it */
+    uint64_t complete_until_ns; /* readers were told that nothing up to then is to come */
     struct spur_finished_chunk *chunks;
     struct spur_chunk_run *runs;
     struct iovec *parts;
@@ -32,15 +41,20 @@ struct spur_drain {
 
 /* For pools of that many chunks. Release it even after a failure. */
 bool spur_drain_reserve(struct spur_drain *drain, size_t chunk_count);
+void spur_drain_release(struct spur_drain *drain);
 
-/* Returns the bytes drained. With `is_last`, open chunks and the losses after them go too. */
+enum spur_drain_depth {
+    SPUR_DRAIN_FINISHED,
+    SPUR_DRAIN_ASKED, /* also what is committed in chunks that were asked for, and all losses */
+    SPUR_DRAIN_LAST,  /* everything, and no chunk is freed */
+};
+
+/* Returns the bytes drained. */
 uint64_t spur_process_drain(struct spur_process *process, struct spur_drain *drain,
-                            struct spur_store *store, bool is_last);
+                            enum spur_drain_depth depth);
 
 /*
- * Takes away every open chunk, and returns whether there was one. The caller must then force a
- * memory barrier on the process before it drains again.
+ * Asks for every chunk that it holds and takes away the open ones, and returns whether there was
+ * one. The caller must then force a memory barrier on the process, or set `fenced_ns`.
  */
-bool spur_process_revoke(struct spur_process *process);
-
-void spur_drain_release(struct spur_drain *drain);
+bool spur_process_revoke(struct spur_process *process, uint32_t now_ms);

@@ -1,34 +1,37 @@
-/* All the processes of a recording: their arrival, their share of the memory, and their end. */
+/* The pools that share one budget: draining them, and sharing out the memory. */
 #pragma once
 
 #include "recorder/budget.h"
-#include "recorder/options.h"
 
-/* Set the first three members, zero the rest, and reserve `drain`. */
+/* Set the first two members and zero the rest. */
 struct spur_processes {
     const struct spur_budget *budget;
-    struct spur_store *store;
-    spur_say *say;
-    struct spur_drain drain;
+    struct spur_drain *drain;
     struct spur_process **items;
     size_t count, capacity;
-    uint64_t joined_count, oversized_count;
-    uint64_t progress_ns; /* when a chunk was last drained, or nobody was short of one */
-    uint32_t overdraft;
+    uint32_t overdraft;     /* chunks that writers are stuck in, and others get in their place */
+    uint32_t most_held;     /* chunks at once, since someone last reset it */
+    bool is_wanting;        /* a writer is short of memory */
+    bool is_resting;        /* nothing is held, and the first chunk taken rings the bell */
+    uint64_t drained_bytes; /* running total */
 };
 
-/* The caller sends `*descriptor` to the process, and closes it. */
-bool spur_processes_add(struct spur_processes *processes, pid_t pid,
-                        const struct spur_attach_request *identity, int *descriptor,
-                        struct spur_error *error);
+/* Set the outlet and identity, and zero the rest. `*descriptor` is as for spur_pool_create(). */
+bool spur_processes_add(struct spur_processes *processes, struct spur_process *process,
+                        int *descriptor, struct spur_error *error);
 
-/*
- * Drains finished chunks and shares out the free ones. With `take_open`, or when memory is short,
- * open chunks go too. Returns true if some writer is still short of memory.
- */
-bool spur_processes_drain(struct spur_processes *processes, bool take_open);
+/* Takes all that it has committed. The caller then frees it, with spur_process_release(). */
+void spur_processes_remove(struct spur_processes *processes, struct spur_process *process);
+void spur_process_release(struct spur_process *process);
 
-/* Takes all that is committed from the processes that have ended, or from all of them. */
-void spur_processes_retire(struct spur_processes *processes, bool all);
+/* Drains finished chunks and shares out the free ones. When memory is short, open ones go too. */
+void spur_processes_drain(struct spur_processes *processes);
 
-void spur_processes_release(struct spur_processes *processes);
+/* The same, with every event that is committed and every loss. */
+void spur_processes_flush(struct spur_processes *processes);
+
+/* Sets `is_resting` if it can be, and returns it. */
+bool spur_processes_rest(struct spur_processes *processes);
+
+/* The process that must go because more is stuck than the overdraft covers, or NULL. */
+struct spur_process *spur_processes_find_hoarder(const struct spur_processes *processes);

@@ -65,6 +65,12 @@ static struct definition *define(struct intake *intake, const struct spur_table_
         return NULL;
     }
 
+    if (registry->most_bytes && registry->arena.total_bytes > registry->most_bytes) {
+        spur_error_set(error, "its user's definitions take %zu MB already",
+                       registry->most_bytes >> 20);
+        return NULL;
+    }
+
     /* Read again, this time into memory that lasts. */
     struct definition *definition = SPUR_ARENA_NEW(builder.arena, struct definition, 1);
     bool is_read = definition && spur_table_record_read(record, intake->types, intake->type_count,
@@ -177,29 +183,32 @@ bool spur_registry_register(struct spur_registry *registry, const void *table, s
     return is_taken;
 }
 
-bool spur_registry_record_event(struct spur_registry *registry,
-                                const struct spur_registered_type *event,
-                                struct spur_declaration *declaration, struct spur_error *error)
+bool spur_numbering_add(struct spur_numbering *numbering, const struct spur_registered_type *event,
+                        uint32_t *id, struct spur_error *error)
 {
-    bool is_state = event->flags & SPUR_TRACEPOINT_STATE;
-    if (registry->next_ids[is_state] == SPUR_MAX_EVENT_CLASSES)
+    uint32_t *next_id = &numbering->next_ids[spur_is_state(event)];
+    if (*next_id == SPUR_MAX_EVENT_CLASSES)
         return spur_error_set(error,
                               "its channel has %d event classes already; choose fewer with -e",
                               SPUR_MAX_EVENT_CLASSES);
     /* Never write metadata that our own reader would refuse. */
-    uint64_t allowance = SPUR_METADATA_BASE_FIELDS / 2 + (uint64_t)registry->recorded_count *
-                                                             SMALLEST_EVENT_METADATA *
-                                                             SPUR_METADATA_FIELDS_PER_BYTE;
-    if (registry->expanded_count + event->expanded_count > MIN(allowance, MAX_EXPANDED_FIELDS))
+    uint64_t allowance = SPUR_METADATA_BASE_FIELDS / 2 +
+                         ((uint64_t)numbering->next_ids[0] + numbering->next_ids[1]) *
+                             SMALLEST_EVENT_METADATA * SPUR_METADATA_FIELDS_PER_BYTE;
+    if (numbering->expanded_count + event->expanded_count > MIN(allowance, MAX_EXPANDED_FIELDS))
         return spur_error_set(error,
                               "the trace has too many fields with its types written out; choose "
                               "fewer events with -e");
-
-    registry->recorded_count++;
-    registry->expanded_count += event->expanded_count;
-    *declaration = (struct spur_declaration){
-        0, registry->next_ids[is_state]++, is_state, event->name, event->level, event->field_class};
+    numbering->expanded_count += event->expanded_count;
+    *id = (*next_id)++;
     return true;
+}
+
+struct spur_declaration spur_declaration_of(const struct spur_registered_type *event,
+                                            uint32_t channel, uint32_t id)
+{
+    return (struct spur_declaration){channel,     id,           spur_is_state(event),
+                                     event->name, event->level, event->field_class};
 }
 
 void spur_registry_release(struct spur_registry *registry)

@@ -19,13 +19,18 @@ struct spur_registry_listener {
     void *context;
 };
 
-/* Set the listener and zero the rest. */
+/* Set the listener and perhaps the limit, and zero the rest. */
 struct spur_registry {
     struct spur_registry_listener listener;
+    size_t most_bytes; /* of definitions; 0 is no limit */
     struct spur_arena arena;
-    uint32_t next_ids[2]; /* by whether they are state */
     struct spur_map definitions, refusals;
-    uint32_t type_count, event_count, recorded_count, refusal_count;
+    uint32_t type_count, event_count, refusal_count;
+};
+
+/* The events that one user has in one channel. It starts zeroed. */
+struct spur_numbering {
+    uint32_t next_ids[2]; /* by whether they are state */
     uint64_t expanded_count;
 };
 
@@ -36,10 +41,12 @@ struct spur_registry {
 bool spur_registry_register(struct spur_registry *registry, const void *table, size_t size,
                             struct spur_buffer *answers, struct spur_error *error);
 
-/* Gives the event an id in its channel, and says how to declare it. */
-bool spur_registry_record_event(struct spur_registry *registry,
-                                const struct spur_registered_type *event,
-                                struct spur_declaration *declaration, struct spur_error *error);
+/* Gives the event an id. False past a limit. */
+bool spur_numbering_add(struct spur_numbering *numbering, const struct spur_registered_type *event,
+                        uint32_t *id, struct spur_error *error);
+
+struct spur_declaration spur_declaration_of(const struct spur_registered_type *event,
+                                            uint32_t channel, uint32_t id);
 
 /* Tells the listener, unless it has heard this, or a hundred others, before. */
 void spur_registry_refuse(struct spur_registry *registry, const char *message);

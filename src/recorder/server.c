@@ -1,107 +1,105 @@
 #include "recorder/server.h"
 
+#include "base/buffer.h"
 #include "wire/clock.h"
+#include "wire/run_folder.h"
 
 #include <errno.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 #define CLIENT_PATIENCE_NS (30 * SPUR_NS_PER_SECOND)
+#define PAUSE_NS (10 * SPUR_NS_PER_MS)
+/* One user's requests get at most half of each such period, so that the queue keeps moving. */
+#define SHARE_PERIOD_NS (200 * SPUR_NS_PER_MS)
+/* A stream of new processes must not keep the recorder from draining. */
+#define TURN_NS (2 * SPUR_NS_PER_MS)
 
-static bool make_invitation(struct spur_invitation *invitation)
+static bool make_invitation(struct spur_server *server)
 {
-    unsigned char random[sizeof *invitation];
+    unsigned char random[sizeof server->invitation];
     if (getentropy(random, sizeof random) != 0)
         return false;
-    for (size_t i = 0; i < sizeof random; i++)
-        ((char *)invitation)[i] = "0123456789abcdef"[random[i] % 16];
+    for (size_t i = 0; i < (server->options.folder ? SPUR_WORD_SIZE : sizeof random); i++)
+        ((char *)&server->invitation)[i] = "0123456789abcdef"[random[i] % 16];
     return true;
 }
 
-bool spur_server_open(struct spur_server *server, spur_request_handler *handle, void *context,
-                      struct spur_error *error)
+static bool watch(const struct spur_server *server, int operation, int descriptor, uint32_t events)
+{
+    return epoll_ctl(server->poller, operation, descriptor,
+                     &(struct epoll_event){events, {.fd = descriptor}}) == 0;
+}
+
+static bool bind_to(int *listener, const struct sockaddr_un *address, socklen_t size)
+{
+    *listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    return *listener >= 0 && bind(*listener, (const struct sockaddr *)address, size) == 0;
+}
+
+static bool start_listening(const struct spur_server *server, int listener)
+{
+    return listen(listener, SOMAXCONN) == 0 && watch(server, EPOLL_CTL_ADD, listener, EPOLLIN);
+}
+
+/* Removes whatever has the socket's name, and then makes the socket if `listener` is given. */
+static bool replace_socket_file(const struct spur_server *server, int *listener)
 {
     struct sockaddr_un address;
-    server->handle = handle;
-    server->context = context;
-    server->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (server->listener >= 0 && make_invitation(&server->invitation)) {
-        socklen_t size = spur_invitation_address(&server->invitation, &address);
-        if (bind(server->listener, (const struct sockaddr *)&address, size) == 0 &&
-            listen(server->listener, SOMAXCONN) == 0)
-            return true;
-    }
-    return spur_error_from_errno(error, "cannot open the recorder's socket");
+    int folder;
+    if (!spur_socket_address(server->options.folder, server->options.socket_name, &address,
+                             &folder))
+        return false;
+    unlink(address.sun_path);
+    bool is_made =
+        listener && bind_to(listener, &address, sizeof address) &&
+        fchmodat(AT_FDCWD, address.sun_path, server->options.serves_all_users ? 0666 : 0600,
+                 AT_SYMLINK_NOFOLLOW) == 0 &&
+        start_listening(server, *listener);
+    int saved_errno = errno;
+    if (folder >= 0)
+        close(folder);
+    errno = saved_errno;
+    return is_made;
 }
 
-static void release_descriptors(struct spur_reply *reply)
+bool spur_server_open(struct spur_server *server, const struct spur_server_options *options,
+                      int poller, struct spur_error *error)
 {
-    if (reply->has_descriptors)
-        close(reply->descriptors[SPUR_DESCRIPTOR_POOL]);
-    reply->has_descriptors = false;
+    *server = (struct spur_server){*options, .poller = poller, .listeners = {-1, -1}};
+    struct sockaddr_un address;
+    if (!make_invitation(server) ||
+        !bind_to(&server->listeners[0], &address,
+                 spur_abstract_address(server->invitation.name, &address)) ||
+        !start_listening(server, server->listeners[0]))
+        return spur_error_from_errno(error, "cannot open the recorder's socket");
+    return !options->folder || replace_socket_file(server, &server->listeners[1]) ||
+           spur_error_from_errno(error, "cannot open the socket %s/%s", options->folder,
+                                 options->socket_name);
 }
 
-static void hang_up(struct spur_server *server, size_t index)
+/* Keeps the oldest first. */
+static struct spur_connection take_connection(struct spur_server *server, size_t index)
 {
-    struct spur_connection *connection = &server->connections[index];
-    close(connection->descriptor);
-    release_descriptors(&connection->reply);
-    spur_buffer_release(&connection->input);
-    spur_buffer_release(&connection->output);
-    spur_buffer_release(&connection->reply.body);
-    *connection = server->connections[--server->connection_count];
+    struct spur_connection connection = server->connections[index];
+    watch(server, EPOLL_CTL_DEL, connection.descriptor, 0);
+    memmove(server->connections + index, server->connections + index + 1,
+            (--server->connection_count - index) * sizeof connection);
+    return connection;
 }
 
 void spur_server_close(struct spur_server *server)
 {
+    if (!server->options.handle)
+        return;
     while (server->connection_count)
-        hang_up(server, 0);
-    if (server->handle && server->listener >= 0)
-        close(server->listener);
-    server->listener = -1;
-}
-
-size_t spur_server_watch(const struct spur_server *server, struct pollfd *watched)
-{
-    bool may_accept =
-        server->connection_count < SPUR_MAX_CONNECTIONS && spur_now_ns() >= server->paused_until_ns;
-    watched[0] = (struct pollfd){may_accept ? server->listener : -1, POLLIN};
-    for (size_t i = 0; i < server->connection_count; i++)
-        watched[i + 1] = (struct pollfd){server->connections[i].descriptor,
-                                         server->connections[i].output.size ? POLLOUT : POLLIN};
-    return server->connection_count + 1;
-}
-
-static void queue_reply(const struct spur_server *server, struct spur_connection *connection,
-                        enum spur_message_kind kind, const void *body, size_t size)
-{
-    struct spur_message_header header = {SPUR_WIRE_MAGIC, SPUR_WIRE_VERSION, kind, size};
-    memcpy(header.secret, server->invitation.recorder_secret, SPUR_WORD_SIZE);
-    spur_buffer_append(&connection->output, &header, sizeof header);
-    spur_buffer_append(&connection->output, body, size);
-}
-
-static void refuse(const struct spur_server *server, struct spur_connection *connection,
-                   const char *reason)
-{
-    queue_reply(server, connection, SPUR_MESSAGE_REFUSED, reason, strlen(reason));
-}
-
-static void answer(const struct spur_server *server, struct spur_connection *connection,
-                   const struct spur_message_header *header)
-{
-    struct ucred peer = {0};
-    socklen_t size = sizeof peer;
-    getsockopt(connection->descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-
-    struct spur_error error;
-    const struct spur_request request = {
-        header->kind, peer.pid, connection->input.bytes + sizeof *header, header->body_size};
-    if (server->handle(server->context, &request, &connection->reply, &error))
-        queue_reply(server, connection, SPUR_MESSAGE_ACCEPTED, connection->reply.body.bytes,
-                    connection->reply.body.size);
-    else
-        refuse(server, connection, error.message);
+        close(take_connection(server, 0).descriptor);
+    if (server->listeners[1] >= 0)
+        replace_socket_file(server, NULL);
+    for (size_t i = 0; i < SPUR_COUNT_OF(server->listeners); i++)
+        if (server->listeners[i] >= 0)
+            close(server->listeners[i]);
 }
 
 /* In constant time, so that the secret cannot be guessed a byte at a time. */
@@ -113,92 +111,156 @@ static bool knows_secret(const struct spur_server *server, const struct spur_mes
     return !difference;
 }
 
-/* Each of these two returns false when the connection is done with. */
-
-static bool receive(const struct spur_server *server, struct spur_connection *connection)
-{
-    struct spur_buffer *input = &connection->input;
-    while (!connection->output.size) {
-        char bytes[65536];
-        ssize_t size = recv(connection->descriptor, bytes, sizeof bytes, 0);
-        if (size <= 0)
-            return size < 0 && (errno == EAGAIN || errno == EINTR);
-        spur_buffer_append(input, bytes, size);
-        if (input->failed)
-            return false;
-
-        struct spur_message_header header;
-        if (input->size < sizeof header)
-            continue;
-        memcpy(&header, input->bytes, sizeof header);
-        if (header.magic != SPUR_WIRE_MAGIC || !knows_secret(server, &header))
-            return false;
-        if (header.version != SPUR_WIRE_VERSION)
-            refuse(server, connection, "its libspur-trace is newer than this spur");
-        else if (header.body_size > SPUR_MAX_MESSAGE_SIZE)
-            refuse(server, connection, "its request is too large");
-        else if (input->size - sizeof header >= header.body_size)
-            answer(server, connection, &header);
-        if (connection->output.failed)
-            return false;
-    }
-    return true;
-}
-
-static bool transmit(struct spur_connection *connection)
+/* A new socket has room for one reply, so this never has to wait. */
+static void transmit(const struct spur_server *server, int connection, struct spur_answer *answer)
 {
     union {
         struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof connection->reply.descriptors)];
+        char space[CMSG_SPACE(sizeof answer->descriptors)];
     } control = {0};
-    struct iovec part = {connection->output.bytes + connection->sent,
-                         connection->output.size - connection->sent};
+    struct spur_reply *reply = &answer->reply;
+    struct iovec part = {reply, sizeof *reply};
     struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
-    if (connection->reply.has_descriptors) {
-        const size_t size = sizeof connection->reply.descriptors;
+    const size_t size = answer->descriptor_count * sizeof *answer->descriptors;
+    if (size) {
         control.header = (struct cmsghdr){CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
-        memcpy(CMSG_DATA(&control.header), connection->reply.descriptors, size);
+        memcpy(CMSG_DATA(&control.header), answer->descriptors, size);
         message.msg_control = &control;
-        message.msg_controllen = sizeof control.space;
+        message.msg_controllen = CMSG_SPACE(size);
     }
-    ssize_t sent = sendmsg(connection->descriptor, &message, MSG_NOSIGNAL);
-    if (sent < 0)
-        return errno == EAGAIN || errno == EINTR;
-    release_descriptors(&connection->reply);
-    connection->sent += sent;
-    return connection->sent < connection->output.size;
+    reply->header.magic = SPUR_WIRE_MAGIC;
+    reply->header.version = SPUR_WIRE_VERSION;
+    memcpy(reply->header.secret, server->invitation.recorder_secret, SPUR_WORD_SIZE);
+    reply->now_ns = spur_now_ns();
+    sendmsg(connection, &message, MSG_NOSIGNAL);
+    for (unsigned i = 0; i < answer->descriptor_count; i++)
+        close(answer->descriptors[i]);
 }
 
-static void advance(struct spur_server *server, size_t index)
+/* The user's, or else the one that matters least. */
+static struct spur_share *share_of(struct spur_server *server, uid_t uid)
 {
-    struct spur_connection *connection = &server->connections[index];
-    if (!receive(server, connection) || (connection->output.size && !transmit(connection)))
-        hang_up(server, index);
+    const uint64_t now = spur_now_ns();
+    struct spur_share *least = server->shares;
+    for (size_t i = 0; i < SPUR_COUNT_OF(server->shares); i++) {
+        struct spur_share *share = &server->shares[i];
+        if (now - share->since_ns > SHARE_PERIOD_NS)
+            share->spent_ns = 0;
+        else if (share->uid == uid)
+            return share;
+        if (share->spent_ns < least->spent_ns)
+            least = share;
+    }
+    *least = (struct spur_share){uid, now};
+    return least;
 }
 
-void spur_server_serve(struct spur_server *server, const struct pollfd *watched)
+/* False if the client has yet to speak. */
+static bool converse(struct spur_server *server, const struct spur_connection *connection)
 {
-    uint64_t now = spur_now_ns();
-    /* Backwards, because hanging up moves the last connection. */
-    for (size_t i = server->connection_count; i-- > 0;) {
-        if (watched[i + 1].revents)
-            advance(server, i);
-        else if (now > server->connections[i].deadline_ns)
-            hang_up(server, i);
-    }
+    struct spur_request request;
+    ssize_t size = recv(connection->descriptor, &request, sizeof request, 0);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR))
+        return false;
+    struct spur_share *share = share_of(server, connection->peer.uid);
+    if (size < (ssize_t)sizeof request.header || request.header.magic != SPUR_WIRE_MAGIC ||
+        !knows_secret(server, &request.header) ||
+        (server->options.serves_all_users && share->spent_ns > SHARE_PERIOD_NS / 2))
+        return true;
 
-    /* A bounded number, so that a stream of new processes cannot keep the recorder from draining.
-     */
-    for (int i = 0; watched[0].revents && i < 16 && server->connection_count < SPUR_MAX_CONNECTIONS;
-         i++) {
-        int descriptor = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (descriptor < 0) {
-            if (errno != EAGAIN)
-                server->paused_until_ns = now + 10 * SPUR_NS_PER_MS;
+    const uint64_t before_ns = spur_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct spur_answer answer;
+    memset(&answer, 0, sizeof answer);
+    answer.reply.header.kind = SPUR_MESSAGE_REFUSED;
+    if (request.header.version != SPUR_WIRE_VERSION || size != sizeof request)
+        strcpy(answer.reply.refusal, "its libspur-trace is newer than this spur");
+    else
+        server->options.handle(server->options.context, &request, &connection->peer, &answer);
+    transmit(server, connection->descriptor, &answer);
+    share->spent_ns += spur_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    return true;
+}
+
+/* The oldest connection of the user who has the most. */
+static size_t find_crowder(const struct spur_server *server)
+{
+    size_t chosen = 0, most = 0;
+    for (size_t i = 0; i + most < server->connection_count; i++) {
+        size_t count = 0;
+        for (size_t j = i; j < server->connection_count; j++)
+            count += server->connections[j].peer.uid == server->connections[i].peer.uid;
+        if (count > most) {
+            most = count;
+            chosen = i;
+        }
+    }
+    return chosen;
+}
+
+static void welcome(struct spur_server *server, int descriptor, uint64_t now)
+{
+    struct spur_connection connection = {descriptor, .deadline_ns = now + CLIENT_PATIENCE_NS};
+    socklen_t size = sizeof connection.peer;
+    if (getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &connection.peer, &size) != 0 ||
+        converse(server, &connection) || !watch(server, EPOLL_CTL_ADD, descriptor, EPOLLIN)) {
+        close(descriptor);
+        return;
+    }
+    if (server->connection_count == SPUR_MAX_CONNECTIONS)
+        close(take_connection(server, find_crowder(server)).descriptor);
+    server->connections[server->connection_count++] = connection;
+}
+
+static void watch_listeners(const struct spur_server *server, uint32_t events)
+{
+    for (size_t i = 0; i < SPUR_COUNT_OF(server->listeners); i++)
+        if (server->listeners[i] >= 0)
+            watch(server, EPOLL_CTL_MOD, server->listeners[i], events);
+}
+
+static void accept_some(struct spur_server *server, int listener)
+{
+    for (uint64_t began_ns = spur_now_ns(), now = began_ns; now - began_ns < TURN_NS;
+         now = spur_now_ns()) {
+        int descriptor = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (descriptor >= 0) {
+            welcome(server, descriptor, now);
+        } else if (errno == EMFILE && server->connection_count) {
+            close(take_connection(server, find_crowder(server)).descriptor);
+        } else {
+            if (errno != EAGAIN) {
+                server->paused_until_ns = now + PAUSE_NS;
+                watch_listeners(server, 0);
+            }
             return;
         }
-        server->connections[server->connection_count++] =
-            (struct spur_connection){descriptor, now + CLIENT_PATIENCE_NS};
-        advance(server, server->connection_count - 1);
+    }
+}
+
+void spur_server_serve(struct spur_server *server, int descriptor)
+{
+    if (descriptor == server->listeners[0] || descriptor == server->listeners[1]) {
+        accept_some(server, descriptor);
+        return;
+    }
+    for (size_t i = 0; i < server->connection_count; i++)
+        if (server->connections[i].descriptor == descriptor &&
+            converse(server, &server->connections[i]))
+            close(take_connection(server, i).descriptor);
+}
+
+uint64_t spur_server_deadline(const struct spur_server *server)
+{
+    return MIN(server->connection_count ? server->connections[0].deadline_ns : UINT64_MAX,
+               server->paused_until_ns ? server->paused_until_ns : UINT64_MAX);
+}
+
+void spur_server_expire(struct spur_server *server, uint64_t now)
+{
+    while (server->connection_count && now >= server->connections[0].deadline_ns)
+        close(take_connection(server, 0).descriptor);
+    if (server->paused_until_ns && now >= server->paused_until_ns) {
+        server->paused_until_ns = 0;
+        watch_listeners(server, EPOLLIN);
     }
 }

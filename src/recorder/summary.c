@@ -1,5 +1,9 @@
 #include "recorder/summary.h"
 
+#include "base/buffer.h"
+#include "recorder/filter_binding.h"
+#include "recorder/rules.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -8,32 +12,100 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static void say_unused_choices(const struct spur_summary *summary)
+enum {
+    SAMPLE_NAME_COUNT = 8
+};
+
+/* How far events got through the choice, to explain an empty trace. */
+struct tally {
+    uint32_t named, at_level, on;
+};
+
+static bool any_matches(const struct spur_patterns *patterns, const char *name)
+{
+    return spur_any_pattern_matches((const char *const *)patterns->items, patterns->count, name);
+}
+
+static bool is_named(const struct spur_recording_options *options,
+                     const struct spur_registered_type *event)
+{
+    return (!options->events.count || any_matches(&options->events, event->name)) &&
+           !any_matches(&options->exclusions, event->name);
+}
+
+static bool is_at_level(const struct spur_recording_options *options,
+                        const struct spur_registered_type *event)
+{
+    return is_named(options, event) && event->level >= options->most_severe_level &&
+           event->level <= options->least_severe_level;
+}
+
+static struct tally take_tally(const struct spur_summary *summary)
 {
     const struct spur_recording_options *options = summary->options;
-    const struct spur_choice_tally *tally = summary->tally;
+    struct tally tally = {0};
+    for (size_t i = 0; i < summary->event_count; i++) {
+        const struct spur_registered_type *event = summary->events[i];
+        tally.named += is_named(options, event);
+        tally.at_level += is_at_level(options, event);
+        tally.on += is_at_level(options, event) && spur_has_all_operands(options->filter, event);
+    }
+    return tally;
+}
+
+static bool is_pattern_used(const struct spur_summary *summary, const char *pattern)
+{
+    for (size_t i = 0; i < summary->event_count; i++)
+        if (spur_any_pattern_matches(&pattern, 1, summary->events[i]->name))
+            return true;
+    return false;
+}
+
+static bool is_operand_found(const struct spur_summary *summary,
+                             const struct spur_filter_operand *operand)
+{
+    struct spur_filter_hop hops[SPUR_MAX_FILTER_HOPS];
+    for (size_t i = 0; i < summary->event_count; i++)
+        if (is_at_level(summary->options, summary->events[i]) &&
+            spur_bind_operand(operand, summary->events[i], hops))
+            return true;
+    return false;
+}
+
+static void say_unused_choices(const struct spur_summary *summary, const struct tally *tally)
+{
+    const struct spur_recording_options *options = summary->options;
     for (size_t i = 0; tally->named && i < options->events.count; i++)
-        if (!tally->pattern_matched[i])
+        if (!is_pattern_used(summary, options->events.items[i]))
             options->say("no event matches the pattern '%s'", options->events.items[i]);
     for (size_t i = 0; tally->at_level && options->filter && i < options->filter->operand_count;
          i++)
-        if (!tally->operand_found[i])
+        if (!is_operand_found(summary, &options->filter->operands[i]))
             options->say("no chosen event has a number or text called '%s', which the filter reads",
                          options->filter->operands[i].text);
 }
 
-static void say_why_empty(const struct spur_summary *summary)
+static void say_unmatched_patterns(const struct spur_summary *summary)
 {
-    const struct spur_choice_tally *tally = summary->tally;
+    struct spur_buffer names = {0};
+    for (size_t i = 0; i < MIN(summary->event_count, SAMPLE_NAME_COUNT); i++)
+        spur_buffer_format(&names, "%s%s", i ? ", " : "", summary->events[i]->name);
+    summary->options->say("no events: the patterns match none of the program's, which are %s%s",
+                          names.failed ? "not known" : names.bytes,
+                          summary->event_count > SAMPLE_NAME_COUNT ? " and more" : "");
+    spur_buffer_release(&names);
+}
+
+static void say_why_empty(const struct spur_summary *summary, const struct tally *tally)
+{
     spur_say *say = summary->options->say;
-    if (!summary->joined_count && !summary->turned_away_count)
+    if (!summary->mishaps.joined_count && !summary->mishaps.turned_away_count)
         say("no events: no process had a Spur tracepoint; build with libspur-trace and without "
             "SPUR_DISABLE, and keep " SPUR_RECORDER_VARIABLE " in the environment");
-    else if (!tally->offered)
+    else if (!summary->event_count)
         say("no events: no process could register one");
     else if (!tally->named)
-        say("no events: the patterns match none of the program's, which are %s",
-            tally->sample_names.failed ? "not known" : tally->sample_names.bytes);
+        say_unmatched_patterns(summary);
     else if (!tally->at_level)
         say("no events: none is at the chosen log level; those declared without one are at "
             "DEBUG_LINE");
@@ -57,7 +129,7 @@ static void say_loss(const struct spur_summary *summary, uint64_t count,
 static void say_losses(const struct spur_summary *summary)
 {
     const struct spur_totals *totals = &summary->totals;
-    uint64_t oversized = MIN(summary->oversized_count, totals->dropped);
+    uint64_t oversized = MIN(summary->mishaps.oversized_count, totals->dropped);
     say_loss(
         summary, totals->dropped - oversized,
         summary->options->on_full == SPUR_ON_FULL_DROP
@@ -76,18 +148,19 @@ static void say_losses(const struct spur_summary *summary)
 static void say_mishaps(const struct spur_summary *summary)
 {
     spur_say *say = summary->options->say;
-    uint32_t turned_off = atomic_load(&summary->mishaps->turned_off);
-    uint32_t unregistered = atomic_load(&summary->mishaps->failed_registrations);
-    const char *cause = strerror(atomic_load(&summary->mishaps->last_errno));
-    if (summary->turned_away_count)
+    uint64_t turned_off = summary->mishaps.turned_off_count;
+    uint64_t unregistered = summary->mishaps.failed_registration_count;
+    const char *cause = strerror(summary->mishaps.last_errno);
+    if (summary->mishaps.turned_away_count)
         say("%" PRIu64 " process%s could not be given buffers; try a lower --memory",
-            summary->turned_away_count, summary->turned_away_count == 1 ? "" : "es");
+            summary->mishaps.turned_away_count,
+            summary->mishaps.turned_away_count == 1 ? "" : "es");
     if (turned_off)
-        say("tracing turned itself off in %" PRIu32
+        say("tracing turned itself off in %" PRIu64
             " process%s (%s); later events there are neither recorded nor counted",
             turned_off, turned_off == 1 ? "" : "es", cause);
     if (unregistered)
-        say("%" PRIu32 " registration%s failed (%s); those events are neither recorded nor counted",
+        say("%" PRIu64 " registration%s failed (%s); those events are neither recorded nor counted",
             unregistered, plural(unregistered), cause);
 }
 
@@ -95,10 +168,11 @@ void spur_summary_say(const struct spur_summary *summary)
 {
     const struct spur_totals *totals = &summary->totals;
     uint64_t lost = totals->dropped + totals->overwritten + totals->unwritten;
-    say_unused_choices(summary);
+    const struct tally tally = take_tally(summary);
+    say_unused_choices(summary, &tally);
     say_mishaps(summary);
     if (!totals->recorded && !lost)
-        say_why_empty(summary);
+        say_why_empty(summary, &tally);
     say_losses(summary);
     if (!totals->bytes) {
         summary->options->say("there is no trace: nothing could be written in %s", summary->path);

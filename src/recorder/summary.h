@@ -1,17 +1,15 @@
 /* What the user is told when a recording ends. */
 #pragma once
 
-#include "archive/archive.h"
-#include "recorder/switchboard.h"
+#include "recorder/options.h"
 
 struct spur_summary {
     const struct spur_recording_options *options;
     const char *path;
     struct spur_totals totals;
-    const struct spur_choice_tally *tally;
-    const struct spur_mishaps *mishaps;
-    uint64_t joined_count, turned_away_count; /* processes */
-    uint64_t oversized_count;                 /* among the dropped events */
+    const struct spur_registered_type *const *events; /* all that programs offered */
+    size_t event_count;
+    struct spur_mishaps mishaps;
     uint64_t largest_event_bytes;
 };
 

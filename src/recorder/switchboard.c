@@ -1,184 +1,232 @@
 #include "recorder/switchboard.h"
 
-#include "filter/pattern.h"
 #include "recorder/filter_binding.h"
-#include "recorder/shared_memory.h"
+#include "recorder/members.h"
+#include "recorder/state_replay.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-enum {
-    SWITCH_BYTES = (SPUR_CHANNEL_COUNT * SPUR_MAX_EVENT_CLASSES + 8) * sizeof(struct spur_switch),
-    FILTER_BYTES = 15 << 20,
-    SAMPLE_NAME_COUNT = 8,
+/* One writing of a program's routes. */
+struct writing {
+    struct spur_program *program;
+    uint64_t number;
+    struct spur_tenancy **candidates; /* whose recordings are active, and track the program */
+    size_t candidate_count, candidate_capacity;
+    bool has_overflowed;
+    uint64_t newly_on; /* slots */
 };
 
-/* Returns the offset of the copy, or 0 when the directory is full. */
-static uint32_t publish(struct spur_switchboard *board, const void *bytes, size_t size)
+static bool admits(const struct spur_recording *recording, const struct spur_program *program)
 {
-    uint32_t offset = board->used;
-    if (spur_round_up(size, 8) > board->size - offset)
+    return recording->is_active && spur_recording_tracks_owner(recording, &program->card.founder) &&
+           spur_program_names_tracked_pid(program, recording);
+}
+
+static void find_candidates(struct writing *writing)
+{
+    struct spur_user *user = writing->program->user;
+    for (size_t i = 0; i < user->engine->recording_count; i++) {
+        const struct spur_recording *recording = user->engine->recordings[i];
+        const size_t count = admits(recording, writing->program) ? recording->channel_count : 0;
+        for (size_t j = 0; j < count; j++) {
+            struct spur_tenancy *tenancy = recording->channels[j]->rules.count
+                                               ? spur_tenancy_of(recording->channels[j], user)
+                                               : NULL;
+            if (tenancy && SPUR_ARRAY_RESERVE(writing->candidates, writing->candidate_capacity,
+                                              writing->candidate_count + 1))
+                writing->candidates[writing->candidate_count++] = tenancy;
+        }
+    }
+}
+
+/* Slots are given in turn, so that a straggler's count of losses goes to no other channel. */
+static int provide_slot(struct spur_program *program, struct spur_tenancy *tenancy)
+{
+    int found = spur_tenancy_slot(tenancy, program);
+    for (unsigned tries = 0; found < 0 && tries < SPUR_SLOT_COUNT; tries++) {
+        const unsigned number = program->slots_given++ % SPUR_SLOT_COUNT;
+        if (program->slots[number].tenancy)
+            continue;
+        struct spur_slot *shared = &program->seat->slots[number];
+        const uint64_t key = spur_key_make(spur_engine_seat(program->user->engine), program->term,
+                                           program->slots_given, number);
+        program->slots[number] =
+            (struct spur_program_slot){tenancy, key, atomic_load(&shared->lost), spur_now_ns()};
+        atomic_store(&shared->offer, key);
+        tenancy->channel->has_had_routes = true;
+        found = (int)number;
+    }
+    if (found < 0)
+        spur_registry_refuse(&program->user->registry,
+                             "a program is in 64 channels already, and is left out of later ones");
+    return found;
+}
+
+/* Returns the offset of the copy, or 0 when the area is full. */
+static uint32_t put(struct writing *writing, const void *bytes, size_t size)
+{
+    struct spur_program *program = writing->program;
+    const struct spur_card_area *area =
+        &program->card.view.routes[spur_engine_seat(program->user->engine)][program->epoch % 2];
+    if (spur_round_up(size, 8) > area->size - program->routes_size) {
+        writing->has_overflowed = true;
         return 0;
-    memcpy((char *)board->directory + offset, bytes, size);
-    board->used += spur_round_up(size, 8);
+    }
+    const uint32_t offset = area->offset + program->routes_size;
+    memcpy((char *)program->card.view.header + offset, bytes, size);
+    program->routes_size += spur_round_up(size, 8);
     return offset;
 }
 
-bool spur_switchboard_open(struct spur_switchboard *board,
-                           const struct spur_recording_options *options, struct spur_store *store,
-                           struct spur_error *error)
+static uint32_t put_filter(struct writing *writing, struct spur_rule_filter *filter,
+                           const struct spur_registered_type *event, uint32_t next)
 {
-    uint64_t limit = spur_shared_memory_limit(),
-             size = SWITCH_BYTES + (options->filter ? FILTER_BYTES : 0);
-    *board = (struct spur_switchboard){.options = options,
-                                       .store = store,
-                                       .size = limit < size ? limit : size,
-                                       .used = sizeof *board->directory};
-    if (board->size < board->used)
-        board->size = board->used;
-    board->directory =
-        spur_shared_memory_create("spur-directory", board->size, false, &board->descriptor, error);
-    if (!board->directory)
-        return false;
-    board->directory->on_full = options->on_full;
-
-    const struct spur_filter *filter = options->filter;
-    board->tally.pattern_matched = calloc(options->events.count + 1, sizeof(bool));
-    board->tally.operand_found = calloc(filter ? filter->operand_count + 1 : 1, sizeof(bool));
-    if (filter)
-        board->program_offset = publish(board, filter->program, filter->program->size_bytes);
-    return (board->tally.pattern_matched && board->tally.operand_found &&
-            (!filter || board->program_offset)) ||
-           spur_error_no_memory(error);
-}
-
-void spur_switchboard_close(struct spur_switchboard *board)
-{
-    if (board->directory) {
-        munmap(board->directory, board->size);
-        close(board->descriptor);
+    const struct spur_filter *parsed = filter->parsed;
+    if (filter->published_in != writing->number) {
+        filter->published_in = writing->number;
+        filter->offset = put(writing, parsed->program, parsed->program->size_bytes);
     }
-    free(board->switches);
-    free(board->tally.pattern_matched);
-    free(board->tally.operand_found);
-    spur_buffer_release(&board->tally.sample_names);
-}
-
-static bool any_matches(const struct spur_patterns *patterns, const char *name, bool *matched)
-{
-    bool any = false;
-    for (size_t i = 0; i < patterns->count; i++) {
-        if (!spur_pattern_matches(patterns->items[i], strlen(patterns->items[i]), name,
-                                  strlen(name)))
-            continue;
-        any = true;
-        if (matched)
-            matched[i] = true;
-    }
-    return any;
-}
-
-static bool is_chosen(struct spur_switchboard *board, const struct spur_registered_type *event)
-{
-    const struct spur_recording_options *options = board->options;
-    struct spur_choice_tally *tally = &board->tally;
-    if (tally->offered++ < SAMPLE_NAME_COUNT)
-        spur_buffer_format(&tally->sample_names, "%s%s", tally->offered > 1 ? ", " : "",
-                           event->name);
-    else if (tally->offered == SAMPLE_NAME_COUNT + 1)
-        spur_buffer_append_text(&tally->sample_names, " and more");
-
-    if ((options->events.count &&
-         !any_matches(&options->events, event->name, tally->pattern_matched)) ||
-        any_matches(&options->exclusions, event->name, NULL))
-        return false;
-    tally->named++;
-    if (event->level < options->most_severe_level || event->level > options->least_severe_level)
-        return false;
-    tally->at_level++;
-    return true;
-}
-
-/* An event that lacks one of the filter's fields could never pass, so it is simply left off. */
-static bool has_all_operands(struct spur_switchboard *board,
-                             const struct spur_registered_type *event)
-{
-    const struct spur_filter *filter = board->options->filter;
-    bool has_all = true;
-    for (size_t i = 0; filter && i < filter->operand_count; i++) {
+    struct spur_buffer bound = {.failed = !filter->offset};
+    spur_buffer_append(&bound, &(struct spur_bound_filter){next, filter->offset},
+                       sizeof(struct spur_bound_filter));
+    for (size_t i = 0; i < parsed->operand_count && !bound.failed; i++) {
         struct spur_filter_hop hops[SPUR_MAX_FILTER_HOPS];
-        bool is_found = spur_bind_operand(&filter->operands[i], event, hops) > 0;
-        board->tally.operand_found[i] |= is_found;
-        has_all &= is_found;
-    }
-    return has_all;
-}
-
-static uint32_t publish_filter(struct spur_switchboard *board,
-                               const struct spur_registered_type *event)
-{
-    const struct spur_filter *filter = board->options->filter;
-    const struct spur_bound_filter head = {board->program_offset, filter->operand_count};
-    struct spur_buffer bound = {0};
-    spur_buffer_append(&bound, &head, sizeof head);
-    for (size_t i = 0; i < filter->operand_count; i++) {
-        struct spur_filter_hop hops[SPUR_MAX_FILTER_HOPS];
-        size_t count = spur_bind_operand(&filter->operands[i], event, hops);
-        uint32_t offset = publish(board, hops, count * sizeof *hops);
+        size_t count = spur_bind_operand(&parsed->operands[i], event, hops);
+        uint32_t offset = put(writing, hops, count * sizeof *hops);
         bound.failed |= !offset;
         spur_buffer_append(&bound, &offset, sizeof offset);
     }
-    uint32_t offset = bound.failed ? 0 : publish(board, bound.bytes, bound.size);
+    uint32_t offset = bound.failed ? 0 : put(writing, bound.bytes, bound.size);
     spur_buffer_release(&bound);
     return offset;
 }
 
-static struct spur_switch *switch_at(const struct spur_switchboard *board, uint32_t offset)
+static uint32_t put_filters(struct writing *writing, const struct spur_rules *rules,
+                            const struct spur_registered_type *event)
 {
-    return (struct spur_switch *)(void *)((char *)board->directory + offset);
-}
-
-static uint32_t turn_on(struct spur_switchboard *board, struct spur_registry *registry,
-                        const struct spur_registered_type *event, struct spur_error *error)
-{
-    bool is_filtered = board->options->filter != NULL;
-    const struct spur_switch off = {0, is_filtered ? publish_filter(board, event) : 0};
-    uint32_t offset = is_filtered && !off.filter_offset ? 0 : publish(board, &off, sizeof off);
-    if (!offset ||
-        !SPUR_ARRAY_RESERVE(board->switches, board->switch_capacity, board->switch_count + 1))
-        return spur_error_set(error, "there is no room for more events; choose fewer with -e");
-    struct spur_declaration declaration;
-    if (!spur_registry_record_event(registry, event, &declaration, error) ||
-        !spur_store_declare(board->store, &declaration, error))
-        return 0;
-
-    board->switches[board->switch_count++] = offset;
-    board->tally.on++;
-    /* No program has the offset yet; the reply on the socket publishes all of this. */
-    atomic_store(&switch_at(board, offset)->word,
-                 SPUR_SWITCH_ON | (is_filtered ? SPUR_SWITCH_FILTERED : 0) |
-                     (event->flags & SPUR_TRACEPOINT_STATE ? SPUR_SWITCH_STATE : 0) |
-                     declaration.id);
+    uint32_t offset = 0;
+    size_t place = 0;
+    for (struct spur_rule_filter *filter, *last = NULL;
+         (filter = spur_rules_next_filter(rules, event, &place)); last = filter)
+        if (filter != last && !(offset = put_filter(writing, filter, event, offset)))
+            return 0;
     return offset;
 }
 
-uint32_t spur_switchboard_add(struct spur_switchboard *board, struct spur_registry *registry,
-                              const struct spur_registered_type *event)
+/* Returns the event's word, and sets `*on` to the slots that it leads to. */
+static uint64_t put_routes(struct writing *writing, const struct spur_registered_type *event,
+                           uint64_t *on)
 {
-    if (!is_chosen(board, event) || !has_all_operands(board, event))
-        return 0;
-    struct spur_error error;
-    uint32_t offset = turn_on(board, registry, event, &error);
-    if (!offset) {
-        spur_error_prefix(&error, "event '%s' is not recorded", event->name);
-        spur_registry_refuse(registry, error.message);
+    struct spur_program *program = writing->program;
+    union {
+        struct spur_route_list list;
+        char space[sizeof(struct spur_route_list) + SPUR_SLOT_COUNT * sizeof(struct spur_route)];
+    } built;
+    struct spur_route_list *list = &built.list;
+    *list = (struct spur_route_list){0};
+    bool is_plain = !spur_is_state(event);
+    *on = 0;
+    for (size_t i = 0; i < writing->candidate_count; i++) {
+        struct spur_tenancy *tenancy = writing->candidates[i];
+        const struct spur_verdict *verdict = spur_tenancy_judge(tenancy, event);
+        const int slot = verdict ? provide_slot(program, tenancy) : -1;
+        if (slot < 0)
+            continue;
+        struct spur_route route = {spur_word_key(program->slots[slot].offer) | verdict->id};
+        if (verdict->choice == SPUR_CHOICE_FILTERED &&
+            !(route.filter = put_filters(writing, &tenancy->channel->rules, event)))
+            continue;
+        is_plain &= !route.filter && !tenancy->channel->terms.omits_payload;
+        list->routes[list->count++] = route;
+        *on |= UINT64_C(1) << slot;
     }
-    return offset;
+    if (list->count <= is_plain)
+        return list->count ? list->routes[0].word : 0;
+    uint32_t offset = put(writing, list, sizeof *list + list->count * sizeof *list->routes);
+    if (offset)
+        return spur_seat_bits(spur_engine_seat(program->user->engine), program->term) |
+               SPUR_WORD_LIST | offset;
+    return *on = 0;
 }
 
-void spur_switchboard_turn_all_off(struct spur_switchboard *board)
+void spur_switchboard_set(struct spur_program *program, uint32_t switch_offset, uint64_t word)
 {
-    for (size_t i = 0; i < board->switch_count; i++)
-        atomic_store(&switch_at(board, board->switches[i])->word, 0);
+    const unsigned seat = spur_engine_seat(program->user->engine);
+    const uint8_t mark = word ? spur_term_mark(program->term) : 0;
+    struct spur_switch *event_switch = (void *)((char *)program->card.view.header + switch_offset);
+    /* Sequentially consistent, so a release: pairs with a reader's acquire, before the routes. */
+    if (atomic_load(&event_switch->words[seat]) != word)
+        atomic_store(&event_switch->words[seat], word);
+    if (atomic_load(&event_switch->marks[seat]) != mark)
+        atomic_store(&event_switch->marks[seat], mark);
+}
+
+static void route_events(struct writing *writing, size_t first)
+{
+    struct spur_program *program = writing->program;
+    writing->number = ++program->user->engine->writings;
+    writing->has_overflowed = false;
+    for (size_t i = first; i < program->event_count; i++) {
+        struct spur_program_event *event = &program->events[i];
+        uint64_t on;
+        spur_switchboard_set(program, event->switch_offset, put_routes(writing, event->type, &on));
+        event->newly_on = (event->newly_on | ~event->on) & on;
+        event->on = on;
+        event->ever_on |= on;
+        writing->newly_on |= event->newly_on;
+        program->has_any_on |= on != 0;
+    }
+}
+
+static void route_afresh(struct writing *writing)
+{
+    struct spur_program *program = writing->program;
+    atomic_store(&program->seat->epoch, ++program->epoch);
+    /* Pairs with a reader's fence: one that sees any byte overwritten below sees the new epoch. */
+    atomic_thread_fence(memory_order_seq_cst);
+    program->routes_size = 0;
+    program->has_any_on = false;
+    route_events(writing, 0);
+    if (writing->has_overflowed)
+        spur_registry_refuse(&program->user->registry,
+                             "a program has no room for more filters, and some events stay off");
+}
+
+static void follow_up(struct spur_program *program, uint64_t newly_on)
+{
+    for (unsigned slot = 0; slot < SPUR_SLOT_COUNT; slot++) {
+        if (newly_on >> slot & 1) {
+            spur_tenancy_declare_new(program->slots[slot].tenancy, program);
+            spur_state_replay(program, slot, false);
+        }
+    }
+    for (size_t i = 0; newly_on && i < program->event_count; i++)
+        program->events[i].newly_on = 0;
+}
+
+static void write_routes(struct spur_program *program, bool is_afresh)
+{
+    struct writing writing = {program};
+    find_candidates(&writing);
+    if (writing.candidate_count || program->has_any_on) {
+        if (!is_afresh)
+            route_events(&writing, program->routed_count);
+        if (is_afresh || writing.has_overflowed)
+            route_afresh(&writing);
+    }
+    program->routed_count = program->event_count;
+    follow_up(program, writing.newly_on);
+    free(writing.candidates);
+}
+
+void spur_switchboard_extend(struct spur_program *program)
+{
+    if (program->routed_count < program->event_count)
+        write_routes(program, false);
+}
+
+void spur_switchboard_renew(struct spur_engine *engine)
+{
+    for (size_t i = 0; i < engine->program_count; i++)
+        write_routes(engine->programs[i], true);
 }

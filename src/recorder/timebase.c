@@ -16,7 +16,7 @@ static bool kernel_trusts_counter(void)
 
 void spur_timebase_update(struct spur_timebase *timebase)
 {
-    if (!timebase->directory)
+    if (!timebase->is_used)
         return;
     struct spur_clock_pair now = spur_clock_pair_sample(16, 0), last = timebase->last;
     uint64_t suspended_ns = spur_clock_ns(CLOCK_BOOTTIME) - now.ns;
@@ -25,19 +25,16 @@ void spur_timebase_update(struct spur_timebase *timebase)
     timebase->last = now;
     timebase->suspended_ns = suspended_ns;
 
-    /* Relaxed: the scale stands alone. */
     if (!kernel_trusts_counter())
-        atomic_store_explicit(&timebase->directory->tick_scale, 0, memory_order_relaxed);
+        timebase->scale = 0;
     else if (last.ns && !has_slept && now.ticks > last.ticks)
-        atomic_store_explicit(
-            &timebase->directory->tick_scale,
-            (uint64_t)((double)(now.ns - last.ns) * 0x1p32 / (double)(now.ticks - last.ticks)),
-            memory_order_relaxed);
+        timebase->scale =
+            (uint64_t)((double)(now.ns - last.ns) * 0x1p32 / (double)(now.ticks - last.ticks));
 }
 
-void spur_timebase_start(struct spur_timebase *timebase, struct spur_directory *directory)
+void spur_timebase_start(struct spur_timebase *timebase)
 {
-    *timebase = (struct spur_timebase){directory};
+    *timebase = (struct spur_timebase){true};
     spur_timebase_update(timebase);
     nanosleep(&(struct timespec){.tv_nsec = SPUR_NS_PER_MS}, NULL);
     spur_timebase_update(timebase);

@@ -16,7 +16,7 @@ struct spur_registered_field {
 /* An enum, struct or variant, or an event with its fields. */
 struct spur_registered_type {
     const char *name;
-    uint32_t id; /* among the named types */
+    uint32_t id; /* among the named types, or among the events */
     uint8_t kind, integer_kind, base, level, flags;
 
     const struct spur_registered_field *fields;
@@ -29,6 +29,11 @@ struct spur_registered_type {
     const struct spur_field_class *field_class;
     const char *inherited_problem; /* after a failed read: why a type that it uses is unsound */
 };
+
+static inline bool spur_is_state(const struct spur_registered_type *event)
+{
+    return event->flags & SPUR_TRACEPOINT_STATE;
+}
 
 /* The member of a variant's structure that holds the selected option. */
 #define SPUR_VARIANT_VALUE_NAME "value"

@@ -1,5 +1,6 @@
 /* The library's entry points, apart from those on the path of an event. */
-#include "tracer/table.h"
+#include "tracer/emit.h"
+#include "tracer/link.h"
 #include "tracer/writer.h"
 
 #include <spur/trace/dynamic.h>
@@ -12,27 +13,27 @@
 
 static void connect_switch(struct spur_tracepoint *tracepoint, uint32_t offset)
 {
-    /* Release: pairs with the acquire in switch_word(), after which a thread may use the link. */
-    const void *word = (const char *)spur_link_directory + offset;
-    __atomic_store_n(&tracepoint->enable, word, __ATOMIC_RELEASE);
-    __atomic_store_n(&tracepoint->has_switch, 1, __ATOMIC_RELAXED);
+    struct spur_switch *event_switch = SPUR_CARD_AT(&spur_own_card, offset, struct spur_switch);
+    if (tracepoint->flags & SPUR_TRACEPOINT_STATE && !spur_link_is_private() &&
+        spur_tracepoint_is_walkable(tracepoint))
+        atomic_store(&event_switch->is_retained, 1);
+    /* Release: pairs with the acquire in switch_of(), after which a thread may use the card. */
+    __atomic_store_n(&tracepoint->enable, (const void *)event_switch, __ATOMIC_RELEASE);
 }
 
-static void register_with_recorder(struct spur_tracepoint *tracepoints, size_t count)
+static void register_in_card(struct spur_tracepoint *tracepoints, size_t count)
 {
     struct spur_table table = {0};
-    uint32_t *places = calloc(2 * count, sizeof *places);
+    uint32_t *places = calloc(count, sizeof *places), offset = 0;
     for (size_t i = 0; places && i < count; i++)
         places[i] = spur_table_add(&table, &tracepoints[i]);
 
-    if (!places || table.failed) {
+    if (!places || table.failed)
         spur_link_registration_failed(ENOMEM);
-    } else if (spur_link_register(table.bytes, table.size, places + count, table.event_count)) {
-        const uint32_t *offsets = places + count;
-        for (size_t i = 0; i < count; i++)
-            if (offsets[places[i]])
-                connect_switch(&tracepoints[i], offsets[places[i]]);
-    }
+    else
+        offset = spur_link_register(&table);
+    for (size_t i = 0; offset && i < count; i++)
+        connect_switch(&tracepoints[i], spur_card_switch_offset(offset, places[i]));
     free(places);
     spur_table_release(&table);
 }
@@ -40,8 +41,8 @@ static void register_with_recorder(struct spur_tracepoint *tracepoints, size_t c
 static void register_tracepoints(struct spur_tracepoint *tracepoints, size_t count)
 {
     int saved_errno = errno;
-    if (count && spur_link_open())
-        register_with_recorder(tracepoints, count);
+    if (count && spur_link_may_open())
+        register_in_card(tracepoints, count);
     errno = saved_errno;
 }
 
@@ -92,7 +93,7 @@ bool spur_tracepoint_is_enabled(const struct spur_tracepoint *tracepoint)
 void spur_tracepoint_emit(const struct spur_tracepoint *tracepoint, const void *values)
 {
     if (tracepoint)
-        spur__emit(tracepoint, values, NULL);
+        spur_emit_from(tracepoint, values, SPUR_CALLER);
 }
 
 void spur__log(const struct spur_tracepoint *tracepoint, const char *file, uint32_t line,
@@ -117,7 +118,7 @@ void spur__log(const struct spur_tracepoint *tracepoint, const char *file, uint3
                                             : length < 0 ? format
                                                          : brief,
                                             line, tracepoint->level};
-    spur__emit(tracepoint, &values, NULL);
+    spur_emit_from(tracepoint, &values, SPUR_CALLER);
     free(whole);
     errno = saved_errno;
 }

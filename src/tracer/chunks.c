@@ -1,8 +1,13 @@
 #include "tracer/chunks.h"
 
+#include "tracer/card.h"
+#include "tracer/contexts.h"
+#include "tracer/guard.h"
+#include "tracer/memory.h"
+#include "tracer/stop_point.h"
 #include "wire/futex.h"
 
-#include <errno.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 
 /* How long a recorder may go without freeing anything before a bounded wait ends. */
@@ -10,9 +15,9 @@
 #define LONG_PATIENCE_NS (10 * SPUR_NS_PER_SECOND)
 
 /* False when the recorder was not listening just then. */
-static bool ring_bell(void)
+static bool ring_bell(const struct spur_attachment *attachment)
 {
-    return spur_futex_wake(&spur_link_directory->bell, 1) > 0;
+    return spur_futex_wake(&attachment->beacon->bell, 1) > 0;
 }
 
 static uint32_t free_count(const struct spur_pool_view *pool)
@@ -21,8 +26,9 @@ static uint32_t free_count(const struct spur_pool_view *pool)
         .count;
 }
 
-static bool pop(const struct spur_pool_view *pool, uint32_t extent, uint32_t *first)
+static bool pop(const struct spur_attachment *attachment, uint32_t extent, uint32_t *first)
 {
+    const struct spur_pool_view *pool = &attachment->pool;
     /* Acquire, also in the exchange: pairs with the recorder's release when it frees chunks. */
     uint64_t word = atomic_load_explicit(&pool->header->free, memory_order_acquire);
     for (;;) {
@@ -31,8 +37,12 @@ static bool pop(const struct spur_pool_view *pool, uint32_t extent, uint32_t *fi
             return false;
         /* Links that are stale or out of range mean that the exchange is going to fail. */
         uint32_t below = stack.top;
-        for (uint32_t i = 0; i < extent && below < pool->geometry.chunk_count; i++)
+        for (uint32_t i = 0; i < extent && below < pool->geometry.chunk_count; i++) {
+            if (attachment->terms.is_file &&
+                !spur_find_disk_space(spur_pool_chunk_data(pool, below), pool->geometry.chunk_size))
+                return false;
             below = atomic_load_explicit(&pool->links[below], memory_order_relaxed);
+        }
         if (atomic_compare_exchange_weak_explicit(
                 &pool->header->free, &word,
                 spur_free_stack_pack(below, stack.count - extent, stack.tag), memory_order_acquire,
@@ -43,10 +53,20 @@ static bool pop(const struct spur_pool_view *pool, uint32_t extent, uint32_t *fi
     }
 }
 
+static void renew_context(const struct spur_hold *hold)
+{
+    const struct spur_contexts *contexts = &hold->attachment->terms.contexts;
+    struct spur_context_values values = {0};
+    spur_read_contexts(contexts, &values);
+    spur_contexts_put(contexts, &values, hold->writer->context);
+}
+
 static void describe(struct spur_chunk *chunk, const struct spur_hold *hold, uint32_t extent)
 {
     struct spur_writer *writer = hold->writer;
     const struct spur_pool_view *pool = &hold->attachment->pool;
+    if (hold->attachment->context_size)
+        renew_context(hold);
     writer->last_ns = spur_writer_next_time(writer);
     writer->short_headers_end_ns = writer->last_ns + UINT32_MAX;
 
@@ -65,33 +85,38 @@ static void describe(struct spur_chunk *chunk, const struct spur_hold *hold, uin
 }
 
 /* One writer rings for all; if nobody heard, the next one tries. The marks are only hints. */
-static void ring_if_low(const struct spur_pool_view *pool)
+static void ring_if_low(const struct spur_attachment *attachment)
 {
+    const struct spur_pool_view *pool = &attachment->pool;
     _Atomic uint32_t *mark = &pool->header->ring_below;
     if (free_count(pool) >= atomic_load_explicit(mark, memory_order_relaxed))
         return;
     uint32_t claimed = atomic_exchange_explicit(mark, 0, memory_order_relaxed), cleared = 0;
-    if (claimed && !ring_bell())
+    if (claimed && !ring_bell(attachment))
         atomic_compare_exchange_strong(mark, &cleared, claimed);
 }
 
 bool spur_chunk_start(const struct spur_hold *hold, uint32_t extent, uint32_t *first)
 {
     const struct spur_pool_view *pool = &hold->attachment->pool;
+    SPUR_STOP_POINT("closing");
     spur_lane_close_chunk(hold->lane);
+    SPUR_STOP_POINT("closed");
     if (free_count(pool) < extent)
         return false;
 
     /* A handler that jumped out of here would leave a chunk that nobody owns. */
     sigset_t signals;
     spur_block_signals(&signals);
-    bool started = hold->writer->lane && pop(pool, extent, first);
+    bool started = hold->writer->lane && pop(hold->attachment, extent, first);
     if (started) {
+        SPUR_STOP_POINT("popped");
         /* A read maps all the chunk's pages with one fault, where writes would take one each. */
         (void)*(volatile unsigned char *)spur_pool_chunk_data(pool, *first);
         struct spur_chunk *chunk = spur_pool_chunk(pool, *first);
         describe(chunk, hold, extent);
         hold->writer->chunk = chunk;
+        SPUR_STOP_POINT("described");
         /* Release: pairs with the recorder's acquire of `open` about the lane's earlier chunks. */
         atomic_store_explicit(&hold->lane->open, *first + 1, memory_order_release);
         /* Release: pairs with the recorder's acquire, before it reads the fields and `open`. */
@@ -99,67 +124,80 @@ bool spur_chunk_start(const struct spur_hold *hold, uint32_t extent, uint32_t *f
     }
     spur_restore_signals(&signals);
     if (started)
-        ring_if_low(pool);
+        ring_if_low(hold->attachment);
     return started;
 }
 
 /* False when the request may have gone unheard. */
-static bool ask_for(const struct spur_pool_view *pool, uint32_t extent)
+static bool ask_for(const struct spur_attachment *attachment, uint32_t extent)
 {
+    const struct spur_pool_view *pool = &attachment->pool;
     uint32_t wanted = atomic_load(&pool->header->wanted);
     while (wanted < extent)
         if (atomic_compare_exchange_weak(&pool->header->wanted, &wanted, extent))
-            return ring_bell();
+            return ring_bell(attachment);
     return true;
 }
 
-static uint64_t patience_ns(const struct spur_hold *hold, enum spur_channel channel)
+static uint64_t left_of(uint64_t allowed_ns, uint64_t spent_ns)
 {
-    switch (spur_link_directory->on_full) {
-    case SPUR_ON_FULL_BLOCK:
-        /* The event that a handler interrupted may hold the very memory it waits for. */
-        return hold->interrupts_another ? LONG_PATIENCE_NS : UINT64_MAX;
-    case SPUR_ON_FULL_DROP:
-        return channel == SPUR_CHANNEL_STATE ? SHORT_PATIENCE_NS : 0;
-    default:
-        return SHORT_PATIENCE_NS;
-    }
+    return allowed_ns > spent_ns ? allowed_ns - spent_ns : 0;
 }
 
-bool spur_chunks_await(const struct spur_hold *hold, enum spur_channel channel, uint32_t extent,
-                       struct spur_wait *wait)
+static uint64_t time_left_ns(const struct spur_hold *hold, uint32_t refills, struct spur_wait *wait)
+{
+    struct spur_attachment *attachment = hold->attachment;
+    uint64_t blocking = attachment->terms.blocking_ns, patience = attachment->terms.patience_ns;
+    if (blocking == UINT64_MAX) {
+        if (!hold->interrupts_another)
+            return UINT64_MAX;
+        /* The event that a handler interrupted may hold the very memory it waits for. */
+        blocking = 0;
+        patience = LONG_PATIENCE_NS;
+    }
+    if (hold->channel == SPUR_CHANNEL_STATE && !attachment->terms.omits_payload)
+        patience = MAX(patience, SHORT_PATIENCE_NS);
+    if ((!blocking && !patience) || atomic_load(&attachment->gave_up_at) == refills + 1)
+        return 0;
+
+    uint64_t now = spur_now_ns();
+    if (!wait->began_ns || wait->refills != refills)
+        *wait = (struct spur_wait){wait->began_ns ? wait->began_ns : now, now, refills};
+    uint64_t left =
+        MAX(left_of(blocking, now - wait->began_ns), left_of(patience, now - wait->since_ns));
+    if (!left)
+        atomic_store(&attachment->gave_up_at, refills + 1);
+    return left;
+}
+
+bool spur_chunks_await(const struct spur_hold *hold, uint32_t extent, struct spur_wait *wait)
 {
     struct spur_attachment *attachment = hold->attachment;
     struct spur_pool_header *header = attachment->pool.header;
-    bool is_served = atomic_load(&header->is_served);
-    if (!hold->writer->lane)
-        return true; /* a handler forked, and this is the child: it has yet to get a pool */
-    if (!is_served || !spur_link_recorder_is_alive()) {
-        spur_link_turn_off(ECONNABORTED);
+    /* No lane means that a handler forked, and this is the child. Either way, hold again. */
+    if (!spur_attachment_is_served(attachment) || !hold->writer->lane)
+        return true;
+    if (!spur_attachment_has_recorder(attachment)) {
+        spur_card_silence(spur_word_seat(hold->key), spur_word_term(hold->key));
         return false;
     }
 
     /* Sequentially consistent with the recorder's free, refills, waiters: no wake-up is missed. */
     uint32_t refills = atomic_load(&header->refills);
-    bool was_heard = ask_for(&attachment->pool, extent);
-    uint64_t patience = patience_ns(hold, channel);
-    if (!patience)
+    bool was_heard = ask_for(attachment, extent);
+    uint64_t left_ns = time_left_ns(hold, refills, wait);
+    if (!left_ns)
         return false;
 
-    uint64_t now = spur_now_ns();
-    if (!wait->since_ns || wait->refills != refills)
-        *wait = (struct spur_wait){now, refills};
-    if (patience != UINT64_MAX &&
-        (now - wait->since_ns > patience || atomic_load(&attachment->gave_up_at) == refills + 1)) {
-        atomic_store(&attachment->gave_up_at, refills + 1);
-        return false;
-    }
-
+    /* With chunks free, either others were quicker or the pool's disk is full. */
     atomic_fetch_add(&header->waiters, 1);
     if (free_count(&attachment->pool) < extent)
-        spur_futex_wait(&header->refills, refills, (was_heard ? 250 : 1) * SPUR_NS_PER_MS);
+        spur_futex_wait(&header->refills, refills,
+                        MIN(left_ns, (was_heard ? 250 : 1) * SPUR_NS_PER_MS));
+    else if (attachment->terms.is_file)
+        spur_futex_wait(&header->refills, refills, MIN(left_ns, SPUR_NS_PER_MS));
     atomic_fetch_sub(&header->waiters, 1);
     if (!was_heard)
-        ring_bell();
+        ring_bell(attachment);
     return true;
 }

@@ -11,6 +11,7 @@ bool spur_chunk_start(const struct spur_hold *hold, uint32_t extent, uint32_t *f
 
 /* One event's wait. Zeroed before its first spur_chunks_await(). */
 struct spur_wait {
+    uint64_t began_ns;
     uint64_t since_ns; /* when the recorder was last seen to free chunks */
     uint32_t refills;
 };
@@ -19,5 +20,4 @@ struct spur_wait {
  * Waits a moment for `extent` free chunks, with the writer let go. False means that the policy
  * is not to wait, or not any longer, and the event is lost.
  */
-bool spur_chunks_await(const struct spur_hold *hold, enum spur_channel channel, uint32_t extent,
-                       struct spur_wait *wait);
+bool spur_chunks_await(const struct spur_hold *hold, uint32_t extent, struct spur_wait *wait);

@@ -1,23 +1,41 @@
 /* The path of one event: spur__begin() and spur__commit() nearly always, spur__emit() otherwise. */
+#include "tracer/emit.h"
+
+#include "tracer/card.h"
 #include "tracer/chunks.h"
 #include "tracer/encode.h"
-#include "tracer/operands.h"
+#include "tracer/routes.h"
+#include "tracer/state_log.h"
+#include "tracer/stop_point.h"
 
 #include <errno.h>
+#include <sched.h>
+#include <signal.h>
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ONE_EVENT (UINT64_C(1) << 32)
 
-/* Far enough ahead to hide the fetch of lines that the recorder's core read last. */
+#define FRAME ((uintptr_t)__builtin_dwarf_cfa())
+
 enum {
-    PREFETCH_DISTANCE = 512
+    /* Far enough ahead to hide the fetch of lines that the recorder's core read last. */
+    PREFETCH_DISTANCE = 512,
+    CONTEXT_STEP = 16,        /* contexts are copied in whole steps, so with no call */
+    LEAST_SIGNAL_FRAME = 512, /* what the kernel puts on the stack before a handler */
 };
 
-static inline uint32_t switch_word(const struct spur_tracepoint *tracepoint)
+static inline const struct spur_switch *switch_of(const struct spur_tracepoint *tracepoint)
 {
-    /* Acquire: pairs with connect_switch(). The recorder wrote the switch before it replied. */
-    return __atomic_load_n(__atomic_load_n(&tracepoint->enable, __ATOMIC_ACQUIRE),
-                           __ATOMIC_RELAXED);
+    /* Acquire: pairs with connect_switch(). */
+    return (const void *)__atomic_load_n(&tracepoint->enable, __ATOMIC_ACQUIRE);
+}
+
+static inline void set_event_frame(uintptr_t frame)
+{
+    /* Only this thread's signal handlers read it. */
+    atomic_signal_fence(memory_order_seq_cst);
+    spur_thread.event_frame = frame;
+    atomic_signal_fence(memory_order_seq_cst);
 }
 
 static inline void set_time(struct spur_writer *writer, struct spur_chunk *chunk, uint64_t now)
@@ -29,18 +47,29 @@ static inline void set_time(struct spur_writer *writer, struct spur_chunk *chunk
 
 static inline void commit(struct spur_chunk *chunk, uint32_t room_left)
 {
+    SPUR_STOP_POINT("written");
     uint64_t before = atomic_load_explicit(&chunk->committed, memory_order_relaxed);
     /* Release: pairs with the recorder's acquire, and publishes the event's bytes. */
     atomic_store_explicit(&chunk->committed, ((before + ONE_EVENT) & ~(ONE_EVENT - 1)) | room_left,
                           memory_order_release);
+    SPUR_STOP_POINT("committed");
 }
 
-static inline void leave_lane_of(const struct spur_chunk *chunk)
+static inline void end_event_in(const struct spur_chunk *chunk)
 {
     /* Zero in the child of a handler that forked in the middle of this event. */
     struct spur_lane *lane = (struct spur_lane *)(uintptr_t)chunk->lane_address;
     if (lane)
         spur_lane_leave(lane);
+    set_event_frame(0);
+}
+
+static inline struct spur__room no_room(struct spur_lane *entered)
+{
+    if (entered)
+        spur_lane_leave(entered);
+    set_event_frame(0);
+    return (struct spur__room){0};
 }
 
 static inline void put_short_header(unsigned char *at, uint16_t id, uint32_t now)
@@ -58,6 +87,7 @@ static inline bool is_within_short_header(const struct spur_writer *writer, uint
 static inline struct spur__room begin_at(struct spur_writer *writer, struct spur_chunk *chunk,
                                          unsigned char *at, uint32_t word, uint64_t now)
 {
+    SPUR_STOP_POINT("timed");
     set_time(writer, chunk, now);
     put_short_header(at, word, now);
     __builtin_prefetch(at + PREFETCH_DISTANCE, 1);
@@ -73,70 +103,126 @@ static __attribute__((noinline)) struct spur__room begin_with_slow_clock(struct 
     uint64_t now = spur_writer_next_time(writer);
     if (is_within_short_header(writer, now))
         return begin_at(writer, chunk, at, word, now);
-    leave_lane_of(chunk);
+    end_event_in(chunk);
     return (struct spur__room){0};
 }
 
-struct spur__room spur__begin(const struct spur_tracepoint *tracepoint)
+static inline __attribute__((always_inline)) struct spur__room
+begin_with(struct spur_writer *writer, uint32_t id, uint32_t least_room)
 {
-    struct spur_writer *writer = spur_current_writer;
     struct spur_lane *lane = writer->lane;
-    uint32_t word = switch_word(tracepoint);
-    if (UNLIKELY((word & ~SPUR_SWITCH_ID_MASK) != SPUR_SWITCH_ON || !lane ||
-                 atomic_load_explicit(&lane->busy, memory_order_relaxed)))
-        return (struct spur__room){0};
+    if (UNLIKELY(!lane || atomic_load_explicit(&lane->busy, memory_order_relaxed)))
+        return no_room(NULL);
 
+    SPUR_STOP_POINT("entering");
     spur_lane_enter(lane);
+    SPUR_STOP_POINT("busy");
     struct spur_chunk *chunk = writer->chunk;
-    if (UNLIKELY(!atomic_load_explicit(&lane->open, memory_order_relaxed) || !chunk)) {
-        spur_lane_leave(lane);
-        return (struct spur__room){0};
-    }
-    uint64_t committed = atomic_load_explicit(&chunk->committed, memory_order_relaxed);
-    uint32_t room = (uint32_t)committed;
-    if (UNLIKELY(room < SPUR_SHORT_HEADER_SIZE)) {
-        spur_lane_leave(lane);
-        return (struct spur__room){0};
-    }
+    if (UNLIKELY(!atomic_load_explicit(&lane->open, memory_order_relaxed) || !chunk))
+        return no_room(lane);
+    SPUR_STOP_POINT("open");
+    uint32_t room = (uint32_t)atomic_load_explicit(&chunk->committed, memory_order_relaxed);
+    if (UNLIKELY(room < least_room))
+        return no_room(lane);
     unsigned char *at = (unsigned char *)chunk - room;
 
     if (UNLIKELY(!writer->anchor_reach))
-        return begin_with_slow_clock(writer, chunk, at, word);
+        return begin_with_slow_clock(writer, chunk, at, id);
     uint64_t ticks = spur_read_ticks() - writer->anchor_ticks;
     uint64_t now = writer->anchor_ns + (ticks * writer->tick_scale >> 32);
     if (UNLIKELY(ticks >= writer->anchor_reach || now <= writer->last_ns ||
                  !is_within_short_header(writer, now)))
-        return begin_with_slow_clock(writer, chunk, at, word);
-    return begin_at(writer, chunk, at, word, now);
+        return begin_with_slow_clock(writer, chunk, at, id);
+    return begin_at(writer, chunk, at, id, now);
+}
+
+/* It may write up to a step past the context. */
+static inline void put_context(unsigned char *to, const struct spur_writer *writer,
+                               const struct spur_attachment *attachment, uint64_t ip)
+{
+    for (uint32_t i = 0; i < attachment->context_size; i += CONTEXT_STEP)
+        memcpy(to + i, writer->context + i, CONTEXT_STEP);
+    if (attachment->ip_offset >= 0)
+        memcpy(to + attachment->ip_offset, &ip, sizeof ip);
+    if (attachment->cpu_offset >= 0) {
+        int saved_errno = errno;
+        const int32_t cpu = sched_getcpu();
+        memcpy(to + attachment->cpu_offset, &cpu, sizeof cpu);
+        errno = saved_errno;
+    }
+}
+
+/* For an event with one route, but with a context, or in another channel than the last. */
+static __attribute__((noinline)) struct spur__room begin_elsewhere(uint64_t word, uintptr_t ip)
+{
+    struct spur_writer *first = spur_thread.writer, *writer = first;
+    while (writer && (writer->key != spur_word_key(word) || writer->channel != SPUR_CHANNEL_EVENTS))
+        writer = spur_next_writer(writer, first);
+    const struct spur_attachment *attachment = writer ? writer->attachment : NULL;
+    if (!attachment)
+        return no_room(NULL);
+    spur_writer_catch_up(writer, first->last_ns);
+    spur_thread.writer = writer;
+
+    struct spur__room room =
+        begin_with(writer, word, SPUR_SHORT_HEADER_SIZE + attachment->context_size + CONTEXT_STEP);
+    if (room.at) {
+        put_context(room.at, writer, attachment, ip);
+        room.at += attachment->context_size;
+    }
+    return room;
+}
+
+struct spur__room spur__begin(const struct spur_tracepoint *tracepoint)
+{
+    if (UNLIKELY(spur_thread.event_frame))
+        return (struct spur__room){0};
+    set_event_frame(FRAME);
+
+    /* Relaxed: all that a word leads to here is the thread's own. */
+    const struct spur_switch *event_switch = switch_of(tracepoint);
+    uint64_t word = atomic_load_explicit(&event_switch->words[0], memory_order_relaxed) |
+                    atomic_load_explicit(&event_switch->words[1], memory_order_relaxed);
+    struct spur_writer *writer = spur_thread.writer;
+    if (UNLIKELY((word ^ writer->plain_key) > SPUR_WORD_ID_MASK))
+        return begin_elsewhere(word, SPUR_CALLER);
+    return begin_with(writer, word, SPUR_SHORT_HEADER_SIZE);
 }
 
 void spur__commit(unsigned char *at, unsigned char *end) // NOLINT(readability-non-const-parameter)
 {
     struct spur_chunk *chunk = (struct spur_chunk *)(void *)end;
     commit(chunk, end - at);
-    leave_lane_of(chunk);
+    end_event_in(chunk);
 }
 
+/* An event on its way into one channel. */
 struct event {
-    const struct spur_tracepoint *tracepoint;
-    const void *values;
+    const struct spur_subject *subject;
+    struct spur_hold hold;
     uint32_t id;
-    enum spur_channel channel;
     uint32_t extent; /* chunks that it needs */
 };
 
-static bool put_long_header(struct spur_sink *sink, uint32_t id, uint64_t now)
+static bool put_body(struct spur_sink *sink, const struct event *event)
 {
-    const uint16_t mark = SPUR_LONG_HEADER_ID;
-    return spur_sink_put(sink, &mark, sizeof mark) && spur_sink_put(sink, &id, sizeof id) &&
-           spur_sink_put(sink, &now, sizeof now);
+    const struct spur_attachment *attachment = event->hold.attachment;
+    const struct spur_subject *subject = event->subject;
+    if (attachment->context_size) {
+        unsigned char context[SPUR_MAX_CONTEXT_SIZE + CONTEXT_STEP];
+        put_context(context, event->hold.writer, attachment, subject->ip);
+        if (!spur_sink_put(sink, context, attachment->context_size))
+            return false;
+    }
+    return attachment->terms.omits_payload ||
+           spur_encode_event(sink, subject->tracepoint, subject->values);
 }
 
-static bool append_to_open_chunk(const struct spur_hold *hold, const struct event *event)
+static bool append_to_open_chunk(const struct event *event)
 {
-    struct spur_writer *writer = hold->writer;
+    struct spur_writer *writer = event->hold.writer;
     struct spur_chunk *chunk = writer->chunk;
-    if (!atomic_load_explicit(&hold->lane->open, memory_order_relaxed) || !chunk)
+    if (!atomic_load_explicit(&event->hold.lane->open, memory_order_relaxed) || !chunk)
         return false;
     uint32_t room = (uint32_t)atomic_load_explicit(&chunk->committed, memory_order_relaxed);
     struct spur_sink sink = {(unsigned char *)chunk - room, (unsigned char *)chunk, room};
@@ -145,8 +231,7 @@ static bool append_to_open_chunk(const struct spur_hold *hold, const struct even
         return false;
     unsigned char header[SPUR_SHORT_HEADER_SIZE];
     put_short_header(header, event->id, now);
-    if (!spur_sink_put(&sink, header, sizeof header) ||
-        !spur_encode_event(&sink, event->tracepoint, event->values))
+    if (!spur_sink_put(&sink, header, sizeof header) || !put_body(&sink, event))
         return false;
     set_time(writer, chunk, now);
     commit(chunk, sink.room);
@@ -160,12 +245,13 @@ enum outcome {
     GREW, /* another thread changed the values after they were measured */
 };
 
-static enum outcome store_in_new_chunk(const struct spur_hold *hold, struct event *event)
+static enum outcome store_in_new_chunk(struct event *event)
 {
+    const struct spur_hold *hold = &event->hold;
     const struct spur_pool_view *pool = &hold->attachment->pool;
     uint64_t most = (uint64_t)pool->geometry.max_extent * pool->chunk_capacity;
     struct spur_sink sink = {.room = most - SPUR_LONG_HEADER_SIZE};
-    if (!spur_encode_event(&sink, event->tracepoint, event->values))
+    if (!put_body(&sink, event))
         return OVERSIZED;
     uint32_t size = most - sink.room;
     event->extent = size <= pool->chunk_capacity ? 1 : (size - 1) / pool->chunk_capacity + 1;
@@ -174,69 +260,108 @@ static enum outcome store_in_new_chunk(const struct spur_hold *hold, struct even
     if (!spur_chunk_start(hold, event->extent, &first))
         return NO_ROOM;
     struct spur_chunk *chunk = spur_pool_chunk(pool, first);
+    const uint64_t begin_ns = hold->writer->last_ns;
+    unsigned char header[SPUR_LONG_HEADER_SIZE];
+    spur_put_long_header(header, event->id, begin_ns);
     sink = (struct spur_sink){spur_pool_chunk_data(pool, first), (unsigned char *)chunk,
                               (uint64_t)event->extent * pool->chunk_capacity, pool, first};
-    bool stored = put_long_header(&sink, event->id, chunk->begin_ns) &&
-                  spur_encode_event(&sink, event->tracepoint, event->values);
+    bool stored = spur_sink_put(&sink, header, sizeof header) && put_body(&sink, event);
     if (stored)
         commit(chunk, sink.room);
     /* An open chunk always holds an event, and so a long header for short ones to follow. */
-    if (!stored || event->extent > 1)
+    if (!stored || event->extent > 1 ||
+        spur_writer_next_time(hold->writer) - begin_ns > SPUR_SLOW_EVENT_NS)
         spur_lane_close_chunk(hold->lane);
     return stored ? STORED : GREW;
 }
 
-static void count_lost(const struct spur_hold *hold)
+/* A handler may count here too. The recorder needs no order: it reads running totals. */
+static void count_in(_Atomic uint64_t *total)
 {
-    /* A handler may count here too. The recorder needs no order: it reads a running total. */
-    atomic_fetch_add_explicit(&hold->lane->lost, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(total, 1, memory_order_relaxed);
 }
 
-static void emit_from_schema(struct event *event)
+static void store(struct event *event)
 {
+    struct spur_hold *hold = &event->hold;
     struct spur_wait wait = {0};
-    for (;;) {
-        struct spur_hold hold;
-        if (!spur_writer_hold(&hold, event->channel)) {
-            spur_link_count_lost();
+    for (enum spur_outlook outlook; (outlook = spur_writer_hold(hold)) != SPUR_OUTLOOK_UNWANTED;) {
+        if (outlook == SPUR_OUTLOOK_LOST) {
+            count_in(&spur_own_slot(hold->key)->lost);
             return;
         }
-        enum outcome outcome =
-            append_to_open_chunk(&hold, event) ? STORED : store_in_new_chunk(&hold, event);
-        spur_lane_leave(hold.lane);
+        enum outcome outcome = append_to_open_chunk(event) ? STORED : store_in_new_chunk(event);
+        spur_lane_leave(hold->lane);
 
         if (outcome == STORED) {
             /* The fast path's next event must not fall behind this one. */
-            if (spur_current_writer->lane)
-                spur_writer_catch_up(spur_current_writer, hold.writer->last_ns);
+            if (spur_thread.writer->lane)
+                spur_writer_catch_up(spur_thread.writer, hold->writer->last_ns);
             return;
         }
         if (outcome == OVERSIZED)
-            atomic_fetch_add_explicit(&hold.attachment->pool.header->oversized, 1,
-                                      memory_order_relaxed);
+            count_in(&hold->attachment->pool.header->oversized);
         if (outcome == OVERSIZED ||
-            (outcome == NO_ROOM &&
-             !spur_chunks_await(&hold, event->channel, event->extent, &wait))) {
-            count_lost(&hold);
+            (outcome == NO_ROOM && !spur_chunks_await(hold, event->extent, &wait))) {
+            count_in(&hold->lane->lost);
             return;
         }
     }
+}
+
+/* Whether the thread left the event that began there by longjmp(), and not for a handler. */
+static bool is_abandoned(uintptr_t frame)
+{
+    stack_t signal_stack;
+    return FRAME + LEAST_SIGNAL_FRAME > frame && sigaltstack(NULL, &signal_stack) == 0 &&
+           !(signal_stack.ss_flags & SS_ONSTACK);
+}
+
+/* Not inlined, so that its large frame does not count in is_abandoned(). */
+static __attribute__((noinline)) void emit_to_seats(const struct spur_tracepoint *tracepoint,
+                                                    const void *values, uintptr_t ip,
+                                                    bool interrupts_another)
+{
+    struct spur_subject subject; /* its scratch is left as it is */
+    subject.tracepoint = tracepoint;
+    subject.values = values;
+    subject.ip = ip;
+    const struct spur_switch *event_switch = switch_of(tracepoint);
+    const bool is_state = tracepoint->flags & SPUR_TRACEPOINT_STATE;
+    if (is_state && spur_own_card.states[0].size &&
+        atomic_load_explicit(&event_switch->is_retained, memory_order_relaxed))
+        spur_state_log_add(tracepoint, values, ip);
+
+    for (unsigned seat = 0; seat < SPUR_SEAT_COUNT; seat++) {
+        uint64_t words[SPUR_SLOT_COUNT];
+        for (unsigned i = 0, count = spur_routes_choose(event_switch, seat, &subject, words);
+             i < count; i++)
+            store(&(struct event){&subject,
+                                  {spur_word_key(words[i]),
+                                   is_state ? SPUR_CHANNEL_STATE : SPUR_CHANNEL_EVENTS,
+                                   interrupts_another},
+                                  words[i] & SPUR_WORD_ID_MASK});
+    }
+}
+
+void spur_emit_from(const struct spur_tracepoint *tracepoint, const void *values, uintptr_t ip)
+{
+    if (!__atomic_load_n((const uint32_t *)(const void *)switch_of(tracepoint), __ATOMIC_RELAXED))
+        return;
+    int saved_errno = errno;
+    uintptr_t outer = spur_thread.event_frame;
+    if (outer && is_abandoned(outer))
+        outer = 0;
+    set_event_frame(outer ? outer : FRAME);
+    emit_to_seats(tracepoint, values, ip, outer != 0);
+    set_event_frame(outer);
+    errno = saved_errno;
 }
 
 void spur__emit(const struct spur_tracepoint *tracepoint, const void *values,
                 unsigned char *end) // NOLINT(readability-non-const-parameter)
 {
     if (end)
-        leave_lane_of((const struct spur_chunk *)(void *)end);
-    uint32_t word = switch_word(tracepoint);
-    if (!word || spur_link_is_off())
-        return;
-
-    int saved_errno = errno;
-    if (!(word & SPUR_SWITCH_FILTERED) || spur_event_passes_filter(tracepoint, values)) {
-        struct event event = {tracepoint, values, word & SPUR_SWITCH_ID_MASK,
-                              word & SPUR_SWITCH_STATE ? SPUR_CHANNEL_STATE : SPUR_CHANNEL_EVENTS};
-        emit_from_schema(&event);
-    }
-    errno = saved_errno;
+        end_event_in((const struct spur_chunk *)(void *)end);
+    spur_emit_from(tracepoint, values, SPUR_CALLER);
 }

@@ -1,59 +1,29 @@
 #include "tracer/link.h"
 
-#include "tracer/exchange.h"
+#include "tracer/attachment.h"
+#include "tracer/guard.h"
+#include "tracer/member.h"
+#include "tracer/memory.h"
 #include "tracer/writer.h"
+#include "wire/run_folder.h"
 
 #include <errno.h>
-#include <linux/futex.h>
-#include <linux/membarrier.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
+#include <sys/random.h>
+#include <sys/shm.h>
 #include <sys/uio.h>
-#include <unistd.h>
-
-/* Lives in a page that the kernel zeroes in a child, so any kind of fork starts afresh. */
-struct process {
-    struct spur_attachment *_Atomic attachment;
-    _Atomic bool is_attaching;
-};
-
-const struct spur_directory *spur_link_directory;
 
 static struct spur_invitation invitation;
-static pid_t recorder_pid;
-static size_t directory_size;
-static struct spur_mishaps *mishaps;
-static struct process *process;
-static struct spur_attachment *_Atomic inherited; /* the same pointer, which fork() keeps */
-static _Atomic bool is_off;
+static pid_t recorder_pid; /* with an invitation */
+static struct spur_peer peers[SPUR_SEAT_COUNT];
+static char own_folder[PATH_MAX], system_folder[PATH_MAX];
+static struct spur_cookie cookie;
+static int segment = -1;
+static _Atomic bool is_off, has_card;
 
-void spur_block_signals(sigset_t *previous)
+bool spur_link_is_private(void)
 {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, previous);
-}
-
-void spur_restore_signals(const sigset_t *previous)
-{
-    pthread_sigmask(SIG_SETMASK, previous, NULL);
-}
-
-static void *map_zeros(void *fixed_address, size_t size, int protection)
-{
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (fixed_address ? MAP_FIXED : 0);
-    void *memory = mmap(fixed_address, size, protection, flags, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
-static void *map_wiped_on_fork(size_t size)
-{
-    void *memory = map_zeros(NULL, size, PROT_READ | PROT_WRITE);
-    return memory && madvise(memory, size, MADV_WIPEONFORK) == 0 ? memory : NULL;
+    return recorder_pid != 0;
 }
 
 static struct iovec text_part(const char *text)
@@ -70,84 +40,24 @@ static void say_off(const char *reason)
     (void)!writev(STDERR_FILENO, line, sizeof line / sizeof *line);
 }
 
-static void note_mishap(_Atomic uint32_t *counter, int error_number)
+static bool is_alive(pid_t pid)
 {
-    atomic_store(&mishaps->last_errno, error_number);
-    atomic_fetch_add(counter, 1);
-}
-
-static void turn_off(int error_number, const char *reason)
-{
-    if (atomic_exchange(&is_off, true))
-        return;
-    bool is_missed = error_number && spur_link_recorder_is_alive();
-    /* With zeros in place of the directory, every switch reads as off. */
-    if (spur_link_directory)
-        map_zeros((void *)spur_link_directory, directory_size, PROT_READ);
-    if (is_missed && mishaps)
-        note_mishap(&mishaps->turned_off, error_number);
-    else if (is_missed)
-        say_off(reason);
+    return pid > 0 && (kill(pid, 0) == 0 || errno == EPERM);
 }
 
 void spur_link_turn_off(int error_number)
 {
-    turn_off(error_number, "it cannot set itself up");
+    if (atomic_exchange(&is_off, true))
+        return;
+    spur_card_note_mishap(&spur_own_card.header->turned_off, error_number);
+    /* With zeros in place of the card, every switch reads as off. */
+    spur_map_zeros(spur_own_card.header, spur_own_card.size);
 }
 
-bool spur_link_is_off(void)
+void spur_link_registration_failed(int error_number)
 {
-    return atomic_load_explicit(&is_off, memory_order_relaxed);
-}
-
-bool spur_link_recorder_is_alive(void)
-{
-    if (!spur_link_directory)
-        return kill(recorder_pid, 0) == 0 || errno == EPERM;
-    /* Relaxed: nothing is read on the strength of it. */
-    uint32_t owner = atomic_load_explicit(&spur_link_directory->recorder, memory_order_relaxed);
-    return owner && !(owner & FUTEX_OWNER_DIED);
-}
-
-static int map_pool(const struct spur_attach_reply *reply, const int *descriptors,
-                    struct spur_attachment **result)
-{
-    if (!spur_link_directory) {
-        void *page = mmap(NULL, sizeof *mishaps, PROT_READ | PROT_WRITE, MAP_SHARED,
-                          descriptors[SPUR_DESCRIPTOR_MISHAPS], 0);
-        if (page == MAP_FAILED)
-            return errno;
-        mishaps = page;
-        void *directory = mmap(NULL, reply->directory_size, PROT_READ, MAP_SHARED,
-                               descriptors[SPUR_DESCRIPTOR_DIRECTORY], 0);
-        if (directory == MAP_FAILED)
-            return errno;
-        directory_size = reply->directory_size;
-        spur_link_directory = directory;
-    }
-
-    uint64_t size = spur_pool_size(&reply->geometry);
-    if (size > SIZE_MAX / 2)
-        return ENOMEM;
-    void *pool =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptors[SPUR_DESCRIPTOR_POOL], 0);
-    if (pool == MAP_FAILED)
-        return errno;
-    madvise(pool, size, MADV_DONTDUMP);
-
-    size_t lanes = reply->geometry.lane_count;
-    struct spur_writer *writers = map_wiped_on_fork(lanes * sizeof *writers);
-    struct spur_attachment *attachment =
-        map_zeros(NULL, sizeof *attachment + lanes / 8 + sizeof(uint32_t), PROT_READ | PROT_WRITE);
-    if (!writers || !attachment) {
-        munmap(pool, size);
-        return ENOMEM;
-    }
-    attachment->pool = spur_pool_view_of(pool, &reply->geometry);
-    attachment->writers = writers;
-    attachment->claimed = (void *)(attachment + 1);
-    *result = attachment;
-    return 0;
+    if (atomic_load(&has_card))
+        spur_card_note_mishap(&spur_own_card.header->failed_registrations, error_number);
 }
 
 /* The kernel draws these bytes at each exec. libc's stack guards use them, so send a digest. */
@@ -160,130 +70,206 @@ static uint64_t image_id(void)
     return halves[0] ^ halves[1];
 }
 
-static struct spur_attachment *attach(void)
+static int call_peer(const struct spur_peer *peer, struct spur_exchange *exchange)
 {
-    struct spur_attach_request request = {.pid = getpid()};
-    request.image = image_id();
-    request.takes_barriers =
-        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0) == 0;
-
-    struct spur_attach_reply reply;
-    struct spur_exchange exchange = {SPUR_MESSAGE_ATTACH, &request, sizeof request, &reply,
-                                     sizeof reply};
-    struct spur_attachment *attachment = NULL;
-    int failure = spur_exchange_run(&exchange, &invitation);
-    if (!failure)
-        failure = map_pool(&reply, exchange.descriptors, &attachment);
-    for (int i = 0; i < SPUR_DESCRIPTOR_COUNT; i++)
-        if (exchange.descriptors[i] >= 0)
-            close(exchange.descriptors[i]);
-
-    /* A child that is out of descriptors counts its events, and tries again with the next. */
-    if (failure && !(spur_link_directory && (failure == EMFILE || failure == ENFILE)))
-        turn_off(failure, exchange.refusal[0] ? exchange.refusal : "it cannot reach the recorder");
-    return attachment;
+    exchange->request.cookie = cookie;
+    exchange->request.image = image_id();
+    exchange->request.segment = segment;
+    exchange->request.pid = getpid();
+    return peer->folder || peer->abstract_name ? spur_exchange_run(exchange, peer) : ECONNREFUSED;
 }
 
-/*
- * A child forked by a signal handler returns into the event that was interrupted. It must finish
- * that in memory of its own, not in its parent's pool. The child may have emitted already, from a
- * signal or an earlier fork handler, and then `inherited` is its own.
- */
-static void leave_parent_pool(void)
+/* A process that has changed its root or its user may no longer reach the daemon's folder. */
+static int call_by_name(unsigned number, struct spur_exchange *exchange)
 {
-    int saved_errno = errno;
-    struct spur_attachment *parent = atomic_load(&inherited);
-    if (parent && parent != atomic_load(&process->attachment) &&
-        atomic_compare_exchange_strong(&inherited, &parent, NULL))
-        map_zeros(parent->pool.header, spur_pool_size(&parent->pool.geometry),
-                  PROT_READ | PROT_WRITE);
-    errno = saved_errno;
+    const struct spur_seat *seat = &spur_own_card.header->seats[number];
+    const struct spur_peer peer = {.abstract_name = seat->name, .uid = peers[number].uid};
+    if (!is_alive(atomic_load(&seat->pid)))
+        return ECONNREFUSED;
+    int failure = call_peer(&peer, exchange);
+    return failure == ECONNREFUSED ? ENETUNREACH : failure;
 }
 
-struct spur_attachment *spur_link_attachment(void)
+int spur_link_call(unsigned number, struct spur_exchange *exchange)
 {
-    /* Acquire: pairs with the store below, which publishes the attachment's fields. */
-    struct spur_attachment *attachment =
-        atomic_load_explicit(&process->attachment, memory_order_acquire);
-    if (attachment)
-        return attachment;
-
-    sigset_t signals;
-    int cancel_state;
-    spur_block_signals(&signals);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    while (atomic_exchange(&process->is_attaching, true))
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
-
-    leave_parent_pool();
-    attachment = atomic_load(&process->attachment);
-    if (!attachment && !atomic_load(&is_off) && (attachment = attach())) {
-        atomic_store(&inherited, attachment);
-        atomic_store(&process->attachment, attachment);
+    struct spur_seat *seat = &spur_own_card.header->seats[number];
+    uint32_t pulse = atomic_load(&seat->pulse);
+    /* When the recorder wakes up, an announcement changes the pulse and costs it little. */
+    if (atomic_load(&seat->gave_up_at) == pulse + 1) {
+        exchange->request.header.kind = SPUR_MESSAGE_ANNOUNCE;
+        exchange->is_one_way = true;
     }
-
-    atomic_store(&process->is_attaching, false);
-    pthread_setcancelstate(cancel_state, NULL);
-    spur_restore_signals(&signals);
-    return attachment;
+    int failure = call_peer(&peers[number], exchange);
+    if (failure == ENOENT || failure == EACCES || failure == ENOTDIR)
+        failure = call_by_name(number, exchange);
+    if (failure == ETIMEDOUT)
+        atomic_store(&seat->gave_up_at, pulse + 1);
+    return failure;
 }
 
-void spur_link_count_lost(void)
+static bool read_invitation(const char *text)
 {
-    atomic_fetch_add(&mishaps->lost_events, 1);
-}
-
-static bool read_invitation(void)
-{
-    const char *text = secure_getenv(SPUR_RECORDER_VARIABLE);
-    if (!text)
-        return false;
     char *rest;
-    recorder_pid = (pid_t)strtol(text, &rest, 10);
-    if (recorder_pid <= 0 || *rest != ':' || strlen(rest + 1) < sizeof invitation)
+    long pid = strtol(text, &rest, 10);
+    if (pid <= 0 || pid > INT_MAX || *rest != ':' || strlen(rest + 1) < sizeof invitation)
         return false;
+    recorder_pid = (pid_t)pid;
     memcpy(&invitation, rest + 1, sizeof invitation);
+    peers[SPUR_SEAT_USER] =
+        (struct spur_peer){.abstract_name = invitation.name, .invitation = &invitation};
     return true;
 }
 
-static void look_for_recorder(void)
+static bool find_peers(void)
 {
-    if (!read_invitation()) {
-        spur_link_turn_off(0);
-        return;
-    }
-    process = map_wiped_on_fork(sizeof *process);
-    int failure = process ? spur_writers_prepare() : errno;
-    if (!failure)
-        failure = pthread_atfork(NULL, NULL, leave_parent_pool);
-    if (failure)
-        spur_link_turn_off(failure);
-    else
-        spur_link_attachment();
+    const char *text = secure_getenv(SPUR_RECORDER_VARIABLE),
+               *chosen = secure_getenv(SPUR_RUN_FOLDER_VARIABLE);
+    if (text && *text)
+        return read_invitation(text);
+    char own[PATH_MAX];
+    if (!spur_own_run_folder(own, sizeof own) || !spur_resolve_folder(own, own_folder))
+        return false;
+    const bool is_shared = (chosen && *chosen) || geteuid() == 0;
+    peers[SPUR_SEAT_USER] = (struct spur_peer){own_folder, SPUR_USER_SOCKET, .uid = geteuid()};
+    peers[SPUR_SEAT_SYSTEM] = (struct spur_peer){is_shared ? own_folder : system_folder,
+                                                 SPUR_SYSTEM_SOCKET, .uid = geteuid()};
+    return is_shared || spur_resolve_folder(SPUR_SYSTEM_RUN_FOLDER, system_folder);
 }
 
-bool spur_link_open(void)
+static void start_child(void)
+{
+    int saved_errno = errno;
+    spur_attachments_leave_parent();
+    if (atomic_load(&has_card))
+        spur_member_join();
+    errno = saved_errno;
+}
+
+static void prepare(void)
+{
+    if (!find_peers()) {
+        atomic_store(&is_off, true);
+    } else if (getrandom(&cookie, sizeof cookie, GRND_NONBLOCK) != sizeof cookie ||
+               !spur_attachments_prepare() || !spur_member_prepare() || !spur_writers_prepare() ||
+               pthread_atfork(NULL, NULL, start_child) != 0) {
+        atomic_store(&is_off, true);
+        if (is_alive(recorder_pid))
+            say_off("it cannot set itself up");
+    }
+}
+
+bool spur_link_may_open(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, look_for_recorder);
+    pthread_once(&once, prepare);
     return !atomic_load(&is_off);
 }
 
-void spur_link_registration_failed(int error_number)
+static void fill_in_card(void *memory, uint32_t size)
 {
-    note_mishap(&mishaps->failed_registrations, error_number);
+    spur_own_card = spur_card_view_of(memory, size, spur_link_is_private());
+    struct spur_card *card = memory;
+    card->version = SPUR_WIRE_VERSION;
+    card->cookie = cookie;
+    card->image = image_id();
+    card->address = (uintptr_t)memory;
+    for (unsigned i = 0; i < SPUR_SEAT_COUNT && peers[i].folder; i++)
+        card->folders[i] = spur_hash_bytes(peers[i].folder, strlen(peers[i].folder));
+    spur_member_found_family();
+    /* Sequentially consistent, so a release: pairs with the load of a daemon that finds it. */
+    atomic_store(&card->magic, SPUR_WIRE_MAGIC);
 }
 
-bool spur_link_register(const void *table, size_t table_size, uint32_t *offsets, size_t event_count)
+static bool borrow_card(unsigned seat)
 {
-    struct spur_exchange exchange = {SPUR_MESSAGE_REGISTER, table, table_size, NULL,
-                                     event_count * sizeof *offsets};
-    exchange.reply = offsets;
-    int cancel_state;
+    struct spur_exchange exchange = {.request.header.kind = SPUR_MESSAGE_BORROW};
+    const struct spur_reply *reply = &exchange.reply;
+    void *memory = NULL;
+    if (call_peer(&peers[seat], &exchange) == 0) {
+        if (reply->header.kind == SPUR_MESSAGE_ACCEPTED &&
+            (exchange.descriptors[1] < 0 || spur_map_shared(exchange.descriptors[1], 1, PROT_NONE)))
+            memory =
+                spur_map_shared(exchange.descriptors[0], reply->card_size, PROT_READ | PROT_WRITE);
+        spur_exchange_close_descriptors(&exchange);
+    }
+    if (!memory) {
+        if (is_alive(recorder_pid))
+            say_off(reply->refusal[0] ? reply->refusal : "it cannot reach the recorder");
+        return false;
+    }
+    if (segment >= 0)
+        shmdt(spur_own_card.header);
+    segment = -1;
+    /* No other recorder can reach this card. */
+    peers[!seat] = (struct spur_peer){.uid = peers[seat].uid};
+    fill_in_card(memory, reply->card_size);
+    return true;
+}
+
+/* Returns a seat whose daemon cannot see the card if no other can, and otherwise -1. */
+static int announce(void)
+{
+    int blind_seat = -1;
+    bool is_seen = false;
+    for (unsigned seat = 0; seat < SPUR_SEAT_COUNT; seat++) {
+        struct spur_exchange exchange = {.request.header.kind = SPUR_MESSAGE_ANNOUNCE};
+        int failure = spur_link_call(seat, &exchange);
+        if (failure && failure != ECONNREFUSED && spur_link_is_private())
+            spur_link_registration_failed(failure);
+        if (!failure && exchange.reply.header.kind == SPUR_MESSAGE_UNSEEN)
+            blind_seat = (int)seat;
+        is_seen |= !failure && exchange.reply.header.kind == SPUR_MESSAGE_ACCEPTED;
+    }
+    return is_seen ? -1 : blind_seat;
+}
+
+static uint32_t add_table(const struct spur_table *table, int *blind_seat)
+{
+    uint32_t offset = spur_card_add_table(table);
+    if (!offset)
+        spur_link_registration_failed(ENOSPC);
+    *blind_seat = announce();
+    /* While it still can: a recorded program may go on to shut itself in. */
+    if (spur_link_is_private())
+        spur_attachments_fetch_all();
+    return offset;
+}
+
+static uint32_t open_card(const struct spur_table *table)
+{
+    uint32_t size, offset = 0;
+    int blind_seat;
+    void *memory = spur_link_is_private() ? NULL : spur_card_make_segment(table, &size, &segment);
+    if (memory) {
+        fill_in_card(memory, size);
+        offset = add_table(table, &blind_seat);
+        if (blind_seat >= 0 && borrow_card(blind_seat))
+            offset = add_table(table, &blind_seat);
+    } else {
+        segment = -1;
+        if (borrow_card(SPUR_SEAT_USER) ||
+            (!spur_link_is_private() && borrow_card(SPUR_SEAT_SYSTEM)))
+            offset = add_table(table, &blind_seat);
+    }
+    atomic_store(spur_own_card.header ? &has_card : &is_off, true);
+    return offset;
+}
+
+uint32_t spur_link_register(const struct spur_table *table)
+{
+    /* Unlike a mutex, it starts over in a child that was forked off meanwhile. */
+    static _Atomic pid_t opener;
+    int cancel_state, blind_seat;
+    uint32_t offset = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    int failure = spur_exchange_run(&exchange, &invitation);
-    if (failure)
-        spur_link_registration_failed(failure);
+    while (!offset && !atomic_load(&is_off) && !atomic_load(&has_card)) {
+        if (atomic_exchange(&opener, getpid()) != getpid())
+            offset = open_card(table);
+        else
+            usleep(100);
+    }
+    if (!offset && !atomic_load(&is_off))
+        offset = add_table(table, &blind_seat);
     pthread_setcancelstate(cancel_state, NULL);
-    return !failure;
+    return offset;
 }

@@ -1,30 +1,14 @@
 #include "tracer/operands.h"
 
-#include "filter/program.h"
+#include "tracer/card.h"
+#include "tracer/contexts.h"
 #include "tracer/values.h"
-#include "tracer/writer.h"
-
-#include <sched.h>
-#include <sys/prctl.h>
-#include <unistd.h>
-
-struct subject {
-    const struct spur_tracepoint *tracepoint;
-    const void *values;
-    const struct spur_bound_filter *filter;
-    char thread_name[SPUR_THREAD_NAME_SIZE];
-};
 
 /* Where a list of hops has got to. */
 struct place {
     const struct spur_schema_field *field;
     struct spur_values values;
 };
-
-static const void *in_directory(uint32_t offset)
-{
-    return (const char *)spur_link_directory + offset;
-}
 
 static bool give_integer(struct spur_filter_value *value, int64_t integer)
 {
@@ -56,6 +40,8 @@ static bool give_field(struct spur_filter_value *value, const struct place *plac
     const unsigned char *at = place->values.first;
     const char *text;
     size_t size;
+    if (!place->values.count && place->field->kind != SPUR_SCHEMA_TEXT)
+        return false;
     switch (place->field->kind) {
     case SPUR_SCHEMA_F32:
     case SPUR_SCHEMA_F64:
@@ -67,19 +53,23 @@ static bool give_field(struct spur_filter_value *value, const struct place *plac
     case SPUR_SCHEMA_TEXT:
         text = at ? (const char *)at : "";
         return give_text(value, text, at ? strnlen(text, place->values.count) : 0);
+    case SPUR_SCHEMA_STRUCT:
+    case SPUR_SCHEMA_VARIANT:
+        return false;
     default:
         return give_integer(value, spur_load_integer(place->field, at));
     }
 }
 
-static bool enter_field(struct place *place, const struct subject *subject, uint32_t index)
+static bool enter_field(struct place *place, const struct spur_subject *subject, uint32_t index)
 {
     const struct spur_schema_field *fields = subject->tracepoint->fields;
     uint32_t count = subject->tracepoint->field_count;
     const unsigned char *owner = subject->values;
     const struct spur_schema *schema = place->field ? place->field->schema : NULL;
     if (place->field) {
-        if (!spur_kind_is_named(place->field->kind) || place->field->kind == SPUR_SCHEMA_ENUM)
+        if (!spur_kind_is_named(place->field->kind) || place->field->kind == SPUR_SCHEMA_ENUM ||
+            !place->values.count)
             return false;
         fields = schema->fields;
         count = schema->count;
@@ -101,7 +91,7 @@ static bool enter_field(struct place *place, const struct subject *subject, uint
 /* False unless the option is a number or text, which only shows now. */
 static bool enter_option(struct place *place)
 {
-    if (!place->field || place->field->kind != SPUR_SCHEMA_VARIANT)
+    if (!place->field || place->field->kind != SPUR_SCHEMA_VARIANT || !place->values.count)
         return false;
     const struct spur_schema *variant = place->field->schema;
     const struct spur_schema_field *option =
@@ -113,21 +103,43 @@ static bool enter_option(struct place *place)
     return true;
 }
 
-static bool load_operand(void *context, uint32_t operand, struct spur_filter_value *value)
+static bool give_context(struct spur_filter_value *value, struct spur_subject *subject,
+                         uint32_t context)
 {
-    struct subject *subject = context;
+    if (context >= SPUR_CONTEXT_COUNT)
+        return false;
+    struct spur_context_values *values = &subject->contexts;
+    values->numbers[SPUR_CONTEXT_IP] = subject->ip;
+    spur_read_contexts(&(struct spur_contexts){1, {context}}, values);
+    return context == SPUR_CONTEXT_PROCNAME
+               ? give_text(value, values->procname,
+                           strnlen(values->procname, sizeof values->procname))
+               : give_integer(value, (int64_t)values->numbers[context]);
+}
+
+/* The hops may be changing, so no sequence of them leads outside the event's own values. */
+bool spur_load_operand(void *context, uint32_t operand, struct spur_filter_value *value)
+{
+    struct spur_subject *subject = context;
+    const volatile uint32_t *first = SPUR_CARD_AT(
+        &spur_own_card, subject->filter + sizeof(struct spur_bound_filter) + operand * UINT64_C(4),
+        uint32_t);
     struct place place = {0};
-    for (const struct spur_filter_hop *hop = in_directory(subject->filter->first_step[operand]);;
-         hop++) {
-        switch (hop->action) {
+    for (uint64_t i = 0, offset = first ? *first : 0; i < SPUR_MAX_FILTER_HOPS; i++) {
+        const volatile struct spur_filter_hop *shared = SPUR_CARD_AT(
+            &spur_own_card, offset + i * sizeof(struct spur_filter_hop), struct spur_filter_hop);
+        if (!shared)
+            return false;
+        const struct spur_filter_hop hop = *shared;
+        switch (hop.action) {
         case SPUR_HOP_FIELD:
-            if (!enter_field(&place, subject, hop->index))
+            if (!enter_field(&place, subject, hop.index))
                 return false;
             break;
         case SPUR_HOP_ELEMENT:
-            if (hop->index >= place.values.count)
+            if (hop.index >= place.values.count)
                 return false;
-            place.values.first = spur_value_at(&place.values, hop->index);
+            place.values = (struct spur_values){spur_value_at(&place.values, hop.index), 1};
             break;
         case SPUR_HOP_OPTION:
             if (!enter_option(&place))
@@ -137,26 +149,9 @@ static bool load_operand(void *context, uint32_t operand, struct spur_filter_val
             return place.field && give_field(value, &place);
         case SPUR_HOP_COUNT:
             return give_integer(value, (int64_t)place.values.count);
-        case SPUR_HOP_PID:
-            return give_integer(value, getpid());
-        case SPUR_HOP_TID:
-            return give_integer(value, spur_thread_id());
-        case SPUR_HOP_THREAD_NAME:
-            prctl(PR_GET_NAME, subject->thread_name);
-            return give_text(value, subject->thread_name,
-                             strnlen(subject->thread_name, SPUR_THREAD_NAME_SIZE));
-        case SPUR_HOP_CPU:
-            return give_integer(value, sched_getcpu());
         default:
-            return false;
+            return give_context(value, subject, hop.index);
         }
     }
-}
-
-bool spur_event_passes_filter(const struct spur_tracepoint *tracepoint, const void *values)
-{
-    const struct spur_switch *event_switch = (const void *)tracepoint->enable;
-    struct subject subject = {tracepoint, values, in_directory(event_switch->filter_offset)};
-    return spur_filter_accepts(in_directory(subject.filter->program_offset), load_operand,
-                               &subject);
+    return false;
 }

@@ -17,7 +17,7 @@ static void append(struct spur_table *table, const void *bytes, size_t size)
     if (table->size + size > table->capacity) {
         size_t capacity = 2 * (table->size + size) + 4096;
         unsigned char *grown =
-            table->size + size > SPUR_MAX_MESSAGE_SIZE ? NULL : realloc(table->bytes, capacity);
+            table->size + size > SPUR_MAX_TABLE_SIZE ? NULL : realloc(table->bytes, capacity);
         if (!grown) {
             table->failed = true;
             return;
@@ -32,14 +32,6 @@ static void append(struct spur_table *table, const void *bytes, size_t size)
 static void append_name(struct spur_table *table, const char *name)
 {
     append(table, name ? name : "", name ? strlen(name) + 1 : 1);
-}
-
-static uint64_t hash_bytes(const void *bytes, size_t size)
-{
-    uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
-    return hash >> 8 | UINT64_C(1) << 63;
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */
@@ -96,7 +88,7 @@ static struct spur_table_slot *intern_schema(struct spur_table *table,
 {
     return intern(table,
                   (struct spur_table_slot){.schema = schema,
-                                           .hash = hash_bytes(&schema, sizeof schema),
+                                           .hash = spur_hash_bytes(&schema, sizeof schema),
                                            .number = SPUR_NO_TYPE},
                   is_new);
 }
@@ -112,8 +104,8 @@ static uint32_t finish_record(struct spur_table *table, size_t offset, uint32_t 
            sizeof body_size);
 
     bool is_new;
-    const struct spur_table_slot key = {NULL, offset, size, hash_bytes(table->bytes + offset, size),
-                                        *counter};
+    const struct spur_table_slot key = {NULL, offset, size,
+                                        spur_hash_bytes(table->bytes + offset, size), *counter};
     const struct spur_table_slot *slot = intern(table, key, &is_new);
     if (!slot)
         return 0;
@@ -236,4 +228,35 @@ void spur_table_release(struct spur_table *table)
 {
     free(table->bytes);
     free(table->slots);
+}
+
+static bool are_walkable(const struct spur_schema_field *fields, uint32_t count, unsigned depth,
+                         uint32_t *allowance)
+{
+    if ((count && !fields) || depth > SPUR_MAX_TYPE_DEPTH || count > *allowance)
+        return false;
+    *allowance -= count;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct spur_schema_field *field = &fields[i];
+        if (!field->kind || field->kind > SPUR_SCHEMA_VARIANT ||
+            field->shape > SPUR_SCHEMA_SEQUENCE || !has_sound_layout(field))
+            return false;
+        const struct spur_schema *type = field->schema;
+        if (field->kind == SPUR_SCHEMA_ENUM && !spur_kind_is_integer(type->integer_kind))
+            return false;
+        if (field->kind > SPUR_SCHEMA_ENUM &&
+            !are_walkable(type->fields, type->count, depth + 1, allowance))
+            return false;
+        if (field->kind == SPUR_SCHEMA_VARIANT &&
+            !(type->count && spur_kind_is_integer(type->fields[0].kind)))
+            return false;
+    }
+    return true;
+}
+
+bool spur_tracepoint_is_walkable(const struct spur_tracepoint *tracepoint)
+{
+    uint32_t allowance = 1 << 16;
+    return tracepoint->name &&
+           are_walkable(tracepoint->fields, tracepoint->field_count, 0, &allowance);
 }

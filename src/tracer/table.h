@@ -16,3 +16,6 @@ struct spur_table {
 /* Returns the event's place among the table's events. Equal events share one. */
 uint32_t spur_table_add(struct spur_table *table, const struct spur_tracepoint *tracepoint);
 void spur_table_release(struct spur_table *table);
+
+/* Whether its values can be encoded safely, though no recorder has checked its definition. */
+bool spur_tracepoint_is_walkable(const struct spur_tracepoint *tracepoint);

@@ -1,7 +1,9 @@
 #include "tracer/writer.h"
 
+#include "tracer/guard.h"
+#include "tracer/memory.h"
+
 #include <errno.h>
-#include <pthread.h>
 #include <unistd.h>
 
 enum {
@@ -14,48 +16,72 @@ enum {
 };
 
 static struct spur_writer no_writer;
-_Thread_local struct spur_writer *spur_current_writer = &no_writer;
+_Thread_local struct spur_thread spur_thread = {&no_writer};
 
 static pthread_key_t exit_key;
 static _Atomic bool has_exit_key;
 
 static struct spur_writer *own_writers(void)
 {
-    struct spur_writer *writer = spur_current_writer;
+    struct spur_writer *writer = spur_thread.writer;
     return writer->lane ? writer : NULL;
 }
 
-/* Ends at `first`, or at the NULL that a fork in a signal handler leaves. */
-static struct spur_writer *next_in_ring(const struct spur_writer *writer,
-                                        const struct spur_writer *first)
+static struct spur_writer *writer_at(const struct spur_attachment *attachment, size_t index)
 {
-    return writer->sibling == first ? NULL : writer->sibling;
+    return (struct spur_writer *)(void *)(attachment->writers + index * attachment->writer_size);
 }
 
-static void give_back_writers(void *unused)
+static void give_back(struct spur_writer *writer, bool is_served)
 {
-    (void)unused;
-    sigset_t signals;
-    spur_block_signals(&signals);
-    struct spur_writer *first = own_writers(), *next;
-    spur_current_writer = &no_writer;
-    for (struct spur_writer *writer = first; writer; writer = next) {
-        next = next_in_ring(writer, first);
+    struct spur_attachment *attachment = writer->attachment;
+    struct spur_writer *before = writer;
+    while (before->sibling != writer)
+        before = before->sibling;
+    before->sibling = writer->sibling;
+    spur_writer_catch_up(before, writer->last_ns);
+    if (spur_thread.writer == writer)
+        spur_thread.writer = before == writer ? &no_writer : before;
+
+    if (is_served) {
         spur_lane_close_chunk(writer->lane);
         spur_lane_leave(writer->lane);
-        size_t index = writer - writer->attachment->writers;
-        /* Release: pairs with the acquire in claim_lane(), and hands over the writer's fields. */
-        atomic_fetch_and_explicit(&writer->attachment->claimed[index / 32], ~(1u << index % 32),
-                                  memory_order_release);
     }
-    spur_restore_signals(&signals);
+    size_t index = writer->lane - attachment->pool.lanes;
+    /* Release: pairs with the acquire in claim_lane(), and hands over the writer's fields. */
+    atomic_fetch_and_explicit(&attachment->claimed[index / 32], ~(1u << index % 32),
+                              memory_order_release);
+    spur_attachment_drop(attachment);
 }
 
-int spur_writers_prepare(void)
+static void give_back_all(void *unused)
 {
-    int failure = pthread_key_create(&exit_key, give_back_writers);
-    atomic_store(&has_exit_key, !failure);
-    return failure;
+    (void)unused;
+    int saved_errno = errno;
+    struct spur_guard guard;
+    spur_guard_begin(&guard);
+    for (struct spur_writer *writer; (writer = own_writers());)
+        give_back(writer, spur_attachment_is_served(writer->attachment));
+    spur_guard_end(&guard);
+    errno = saved_errno;
+}
+
+static void give_back_unserved(void)
+{
+    for (struct spur_writer *first = own_writers(), *writer = first; writer;) {
+        if (spur_attachment_is_served(writer->attachment)) {
+            writer = spur_next_writer(writer, first);
+        } else {
+            give_back(writer, false);
+            writer = first = own_writers();
+        }
+    }
+}
+
+bool spur_writers_prepare(void)
+{
+    atomic_store(&has_exit_key, pthread_key_create(&exit_key, give_back_all) == 0);
+    return atomic_load(&has_exit_key);
 }
 
 /* A plugin that links the static library can be unloaded before its threads end. */
@@ -72,7 +98,10 @@ static bool claim_lane(struct spur_attachment *attachment, uint32_t *index)
         uint32_t taken = atomic_load_explicit(&attachment->claimed[word], memory_order_relaxed);
         while (taken != UINT32_MAX) {
             uint32_t bit = __builtin_ctz(~taken);
-            /* Acquire: pairs with the release in give_back_writers(). */
+            if (attachment->terms.is_file &&
+                !spur_find_disk_space(&attachment->pool.lanes[word * 32 + bit], 1))
+                return false;
+            /* Acquire: pairs with the release in give_back(). */
             taken = atomic_fetch_or_explicit(&attachment->claimed[word], 1u << bit,
                                              memory_order_acquire);
             if (!(taken & 1u << bit)) {
@@ -84,19 +113,22 @@ static bool claim_lane(struct spur_attachment *attachment, uint32_t *index)
     return false;
 }
 
-static struct spur_writer *add_writer(struct spur_attachment *attachment, enum spur_channel channel)
+static bool add_writer(struct spur_attachment *attachment, enum spur_channel channel)
 {
     uint32_t index;
     if (!claim_lane(attachment, &index))
-        return NULL;
+        return false;
     _Atomic uint32_t *used = &attachment->pool.header->lanes_used;
     for (uint32_t seen = atomic_load(used); seen <= index;)
         atomic_compare_exchange_weak(used, &seen, index + 1);
 
     /* The sequence and the last time go with the lane, from one thread to the next. */
-    struct spur_writer *writer = &attachment->writers[index], *first = own_writers();
+    struct spur_writer *writer = writer_at(attachment, index), *first = own_writers();
     writer->lane = &attachment->pool.lanes[index];
     writer->attachment = attachment;
+    writer->key = attachment->key;
+    writer->plain_key =
+        channel == SPUR_CHANNEL_EVENTS && !attachment->context_size ? attachment->key : UINT64_MAX;
     writer->channel = channel;
     writer->last_chosen = 0;
     writer->tid = gettid();
@@ -105,37 +137,37 @@ static struct spur_writer *add_writer(struct spur_attachment *attachment, enum s
     if (first) {
         first->sibling = writer;
     } else {
-        spur_current_writer = writer;
+        spur_thread.writer = writer;
         if (atomic_load(&has_exit_key))
             pthread_setspecific(exit_key, writer);
     }
-    return writer;
+    return true;
 }
 
-/* What the thread's ring offers for one channel. */
+/* What the thread's ring offers for one hold. */
 struct survey {
     struct spur_writer *idle, *longest_busy;
     unsigned busy_count;
-    bool any_busy;
     uint64_t last_ns, last_chosen;
 };
 
-static struct survey survey_writers(enum spur_channel channel)
+static struct survey survey_writers(const struct spur_hold *hold)
 {
     struct survey survey = {0};
     struct spur_writer *first = own_writers();
-    for (struct spur_writer *writer = first; writer; writer = next_in_ring(writer, first)) {
+    for (struct spur_writer *writer = first; writer; writer = spur_next_writer(writer, first)) {
         const struct spur_lane *lane = writer->lane;
-        if (!lane)
+        const struct spur_attachment *attachment = writer->attachment;
+        if (!lane || !attachment)
             return (struct survey){0};
-        bool is_busy = atomic_load_explicit(&lane->busy, memory_order_relaxed);
-        survey.any_busy |= is_busy;
         if (writer->last_ns > survey.last_ns)
             survey.last_ns = writer->last_ns;
         if (writer->last_chosen > survey.last_chosen)
             survey.last_chosen = writer->last_chosen;
-        if (writer->channel != channel)
+        if (writer->key != hold->key || writer->channel != hold->channel ||
+            !spur_attachment_is_served(attachment))
             continue;
+        bool is_busy = atomic_load_explicit(&lane->busy, memory_order_relaxed);
         if (!is_busy && !survey.idle)
             survey.idle = writer;
         survey.busy_count += is_busy;
@@ -147,56 +179,66 @@ static struct survey survey_writers(enum spur_channel channel)
 }
 
 /* Makes one more writer idle. Signals are blocked, so the ring holds still. */
-static bool provide_writer(enum spur_channel channel)
+static enum spur_outlook provide_writer(const struct spur_hold *hold)
 {
-    struct spur_attachment *attachment = spur_link_attachment();
-    if (!attachment)
-        return false;
-    if (!own_writers() && channel != SPUR_CHANNEL_EVENTS &&
-        !add_writer(attachment, SPUR_CHANNEL_EVENTS))
-        return false;
-    struct survey survey = survey_writers(channel);
-    if (survey.busy_count < MAX_WRITERS_PER_THREAD)
-        return add_writer(attachment, channel) != NULL;
-    spur_lane_close_chunk(survey.longest_busy->lane);
-    spur_lane_leave(survey.longest_busy->lane);
-    return true;
+    if (!hold->interrupts_another)
+        give_back_unserved();
+    struct survey survey = survey_writers(hold);
+    if (survey.busy_count >= MAX_WRITERS_PER_THREAD) {
+        spur_lane_close_chunk(survey.longest_busy->lane);
+        spur_lane_leave(survey.longest_busy->lane);
+        return SPUR_OUTLOOK_GOOD;
+    }
+    struct spur_attachment *attachment;
+    enum spur_outlook outlook = spur_attachment_hold(hold->key, &attachment);
+    if (outlook != SPUR_OUTLOOK_GOOD || add_writer(attachment, hold->channel))
+        return outlook;
+    spur_attachment_drop(attachment);
+    return SPUR_OUTLOOK_LOST;
 }
 
-bool spur_writer_hold(struct spur_hold *hold, enum spur_channel channel)
+enum spur_outlook spur_writer_hold(struct spur_hold *hold)
 {
     for (;;) {
-        struct survey survey = survey_writers(channel);
-        struct spur_writer *writer = survey.idle;
-        if (writer)
-            *hold = (struct spur_hold){writer, writer->lane, writer->attachment, survey.any_busy};
-        if (writer && hold->lane && hold->attachment) {
+        struct survey survey = survey_writers(hold);
+        struct spur_writer *writer = hold->writer = survey.idle;
+        if (writer && (hold->lane = writer->lane) && (hold->attachment = writer->attachment)) {
             spur_lane_enter(hold->lane);
             spur_writer_catch_up(writer, survey.last_ns);
             writer->last_chosen = survey.last_chosen + 1;
-            return true;
+            return SPUR_OUTLOOK_GOOD;
         }
 
-        sigset_t signals;
-        spur_block_signals(&signals);
-        bool provided = provide_writer(channel);
-        spur_restore_signals(&signals);
-        if (!provided)
-            return false;
+        enum spur_outlook outlook = spur_attachment_outlook(hold->key);
+        if (outlook == SPUR_OUTLOOK_GOOD) {
+            struct spur_guard guard;
+            spur_guard_begin(&guard);
+            outlook = provide_writer(hold);
+            spur_guard_end(&guard);
+        }
+        if (outlook != SPUR_OUTLOOK_GOOD)
+            return outlook;
     }
 }
 
 static uint64_t renew_anchor(struct spur_writer *writer)
 {
-    /* Relaxed: the scale stands alone. */
-    uint64_t scale = atomic_load_explicit(&spur_link_directory->tick_scale, memory_order_relaxed);
+    const struct spur_attachment *attachment = writer->attachment;
     writer->anchor_reach = 0;
-    if (!scale)
+    if (!attachment) /* a handler forked, and this is the child */
         return spur_now_ns();
+    /* Relaxed: the scale stands alone. */
+    uint64_t scale = atomic_load_explicit(&attachment->beacon->tick_scale, memory_order_relaxed);
+    /* This sends the event the slow way, where the recorder's end is dealt with. */
+    if (!spur_attachment_has_recorder(attachment) && !attachment->terms.is_file)
+        writer->short_headers_end_ns = 0;
+    if (!scale)
+        return spur_now_ns() + attachment->clock_offset_ns;
 
     uint64_t reach = ((uint64_t)ANCHOR_REACH_NS << 32) / scale;
     struct spur_clock_pair pair =
         spur_clock_pair_sample(3, reach / (ANCHOR_REACH_NS / GOOD_ANCHOR_NS) + 1);
+    pair.ns += attachment->clock_offset_ns;
     if (pair.window_ticks <= reach / (ANCHOR_REACH_NS / USABLE_ANCHOR_NS)) {
         writer->anchor_ticks = pair.ticks;
         writer->anchor_ns = pair.ns;
@@ -218,7 +260,7 @@ uint64_t spur_writer_next_time(struct spur_writer *writer)
 void spur_writers_close_chunks(void)
 {
     struct spur_writer *first = own_writers();
-    for (struct spur_writer *writer = first; writer; writer = next_in_ring(writer, first)) {
+    for (struct spur_writer *writer = first; writer; writer = spur_next_writer(writer, first)) {
         struct spur_lane *lane = writer->lane;
         if (lane && !atomic_load_explicit(&lane->busy, memory_order_relaxed))
             spur_lane_close_chunk(lane);

@@ -1,47 +1,67 @@
 /*
- * Writers: what a thread fills chunks with. A thread has one per channel, and gets another when
- * a signal handler finds it in the middle of an event. Everything here is async-signal-safe.
+ * Writers: what a thread fills chunks with. A thread has one per channel and stream class, and gets
+ * another when a signal handler finds it in the middle of an event. All is async-signal-safe.
  */
 #pragma once
 
-#include "tracer/link.h"
+#include "tracer/attachment.h"
 #include "wire/clock.h"
 
 /* Private to the process. All zeros, as fork() leaves it, means "none". */
 struct spur_writer {
     alignas(64) struct spur_lane *lane;
     struct spur_chunk *chunk; /* only while lane->open is set */
+    uint64_t plain_key;       /* its key if its events are no state and have no context */
 
     /* Up to `anchor_reach` ticks after the anchor, time is a multiplication away. */
     uint64_t anchor_ticks, anchor_ns, anchor_reach, tick_scale;
     uint64_t last_ns; /* each event is later than the one before */
     uint64_t short_headers_end_ns;
 
+    uint64_t key;
     struct spur_attachment *attachment;
     struct spur_writer *sibling; /* a ring of the thread's writers */
     uint64_t last_chosen;
     uint32_t next_sequence;
     enum spur_channel channel;
     int32_t tid;
+    alignas(16) unsigned char context[]; /* as of its chunk's start */
 };
 
-/* The thread's first writer, and the only one that the fast path tries. Never NULL. */
-extern _Thread_local struct spur_writer *spur_current_writer
-    __attribute__((tls_model("initial-exec")));
+struct spur_thread {
+    struct spur_writer *writer; /* the last one used, which the fast path tries first; never NULL */
+    /*
+     * Where on the stack the thread's outermost event began, or 0. While there is one, a signal
+     * handler may not unmap anything. This is private memory, which no recorder can clear.
+     */
+    uintptr_t event_frame;
+};
 
-/* Arranges for writers to be given back when their thread ends. Returns 0 or an errno value. */
-int spur_writers_prepare(void);
+extern _Thread_local struct spur_thread spur_thread __attribute__((tls_model("initial-exec")));
+
+/* Arranges for writers to be given back when their thread ends. */
+bool spur_writers_prepare(void);
 
 /* A writer that the calling code has to itself. The copies stay good if a handler forks. */
 struct spur_hold {
+    uint64_t key;
+    enum spur_channel channel;
+    bool interrupts_another; /* the thread is in the middle of another event */
+
     struct spur_writer *writer;
     struct spur_lane *lane;
     struct spur_attachment *attachment;
-    bool interrupts_another; /* one of the thread's other writers is in the middle of an event */
 };
 
-/* False when the process has no pool or no free lane. */
-bool spur_writer_hold(struct spur_hold *hold, enum spur_channel channel);
+/* Reads the first three members, and sets the rest if the outlook is good. */
+enum spur_outlook spur_writer_hold(struct spur_hold *hold);
+
+/* Ends at `first`, or at the NULL that a fork in a signal handler leaves. */
+static inline struct spur_writer *spur_next_writer(const struct spur_writer *writer,
+                                                   const struct spur_writer *first)
+{
+    return writer->sibling == first ? NULL : writer->sibling;
+}
 
 static inline void spur_lane_enter(struct spur_lane *lane)
 {

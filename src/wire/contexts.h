@@ -1,7 +1,10 @@
 /* Context fields: what a channel can put between each event's header and its payload. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
 
 enum spur_context {
     SPUR_CONTEXT_VPID,
@@ -71,4 +74,47 @@ static inline const struct spur_context_field *spur_context_field_of(enum spur_c
         [SPUR_CONTEXT_VSGID] = {"vsgid", 4},
     };
     return &fields[context];
+}
+
+#define SPUR_MAX_CONTEXT_SIZE 132
+
+/* What the fields are made from. */
+struct spur_context_values {
+    uint64_t numbers[SPUR_CONTEXT_COUNT];
+    char procname[16];
+};
+
+/* Returns the bytes written. */
+static inline size_t spur_contexts_put(const struct spur_contexts *contexts,
+                                       const struct spur_context_values *values, unsigned char *to)
+{
+    size_t size = 0;
+    for (unsigned i = 0; i < contexts->count; i++) {
+        const struct spur_context_field *field = spur_context_field_of(contexts->items[i]);
+        const uint64_t *wide = &values->numbers[contexts->items[i]];
+        const uint32_t narrow = (uint32_t)*wide;
+        memcpy(to + size,
+               field->form == SPUR_CONTEXT_TEXT ? (const void *)values->procname
+               : field->size == sizeof narrow   ? (const void *)&narrow
+                                                : (const void *)wide,
+               field->size);
+        size += field->size;
+    }
+    return size;
+}
+
+/* Reads those that are namespaces from a folder such as "/proc/1/ns/". Async-signal-safe. */
+static inline void spur_contexts_read_namespaces(const struct spur_contexts *contexts,
+                                                 const char *folder,
+                                                 struct spur_context_values *values)
+{
+    for (unsigned i = 0; i < contexts->count; i++) {
+        enum spur_context context = contexts->items[i];
+        if (context < SPUR_CONTEXT_CGROUP_NS || context > SPUR_CONTEXT_UTS_NS)
+            continue;
+        char path[64];
+        struct stat status;
+        stpcpy(stpcpy(path, folder), spur_context_field_of(context)->name)[-(int)strlen("_ns")] = 0;
+        values->numbers[context] = stat(path, &status) == 0 ? status.st_ino : 0;
+    }
 }

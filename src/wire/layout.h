@@ -1,7 +1,7 @@
 /*
  * The memory that a recorder shares with traced processes. docs/architecture.md tells the story.
  *
- * The directory is one per recording, and processes can only read it. A pool is one per process;
+ * A beacon is one per user, and processes can only read it. A pool is one per process and channel;
  * the recorder trusts nothing in it. Every field has a fixed width and place, so that 32-bit and
  * 64-bit processes agree. Any change here needs a new SPUR_WIRE_VERSION.
  */
@@ -12,73 +12,22 @@
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
-enum spur_on_full {
-    SPUR_ON_FULL_BLOCK,
-    SPUR_ON_FULL_DROP,
-    SPUR_ON_FULL_OVERWRITE,
-};
-
-/* A channel is a stream class. */
+/* Each channel of a recording has these two stream classes. */
 enum spur_channel {
     SPUR_CHANNEL_EVENTS,
     SPUR_CHANNEL_STATE,
     SPUR_CHANNEL_COUNT,
 };
 
-/* The start of the directory. Switches and filters follow, found by their offsets. */
-struct spur_directory {
+struct spur_beacon {
     /* A robust futex: the recorder's thread id, until it ends or the kernel marks it dead. */
     alignas(64) _Atomic uint32_t recorder;
     /* FUTEX_WAKE on it calls the recorder, and needs no write access. */
     _Atomic uint32_t bell;
     /* Nanoseconds per cycle counter tick, times 2^32. Zero means: use clock_gettime(). */
     _Atomic uint64_t tick_scale;
-    uint32_t on_full;
-};
-
-/*
- * One page per recording that all processes can write, and that children of fork() inherit. It is
- * how a process with no pool, and no way to get one, still tells the recorder what went wrong.
- */
-struct spur_mishaps {
-    alignas(64) _Atomic uint64_t lost_events;
-    _Atomic uint32_t turned_off, failed_registrations;
-    _Atomic int32_t last_errno;
-};
-
-/* One per event class. A tracepoint's `enable` points at it. */
-struct spur_switch {
-    _Atomic uint32_t word; /* zero while off; else the flags below and the event id */
-    uint32_t filter_offset;
-};
-#define SPUR_SWITCH_ID_MASK 0xffffu
-#define SPUR_SWITCH_ON (1u << 16)
-#define SPUR_SWITCH_STATE (1u << 17)
-#define SPUR_SWITCH_FILTERED (1u << 18)
-
-/* A filter bound to one event class. */
-struct spur_bound_filter {
-    uint32_t program_offset; /* in the directory; all events share the program */
-    uint32_t operand_count;
-    uint32_t first_step[]; /* per operand: offset in the directory of its spur_filter_hop list */
-};
-
-/* One step from an event's arguments towards an operand's value. */
-struct spur_filter_hop {
-    uint32_t action, index;
-};
-
-enum spur_filter_action {
-    SPUR_HOP_FIELD,   /* go to field `index` of the event, struct or variant */
-    SPUR_HOP_ELEMENT, /* go to element `index` of the array or sequence */
-    SPUR_HOP_OPTION,  /* go to whichever option the variant holds */
-    SPUR_HOP_VALUE,   /* this and the rest end the list */
-    SPUR_HOP_COUNT,
-    SPUR_HOP_PID,
-    SPUR_HOP_TID,
-    SPUR_HOP_THREAD_NAME,
-    SPUR_HOP_CPU,
 };
 
 /* An event starts with a u16 id and the low 32 bits of its time, or with the long form. */
@@ -86,6 +35,17 @@ enum spur_filter_action {
 #define SPUR_LONG_HEADER_SIZE 14 /* u16 SPUR_LONG_HEADER_ID, u32 id, u64 time */
 #define SPUR_LONG_HEADER_ID 0xffffu
 #define SPUR_THREAD_NAME_SIZE 16
+
+/* A chunk whose first event took longer than this holds no other, so its time can be moved up. */
+#define SPUR_SLOW_EVENT_NS 500000
+
+static inline void spur_put_long_header(unsigned char *at, uint32_t id, uint64_t ns)
+{
+    const uint16_t mark = SPUR_LONG_HEADER_ID;
+    memcpy(at, &mark, sizeof mark);
+    memcpy(at + sizeof mark, &id, sizeof id);
+    memcpy(at + sizeof mark + sizeof id, &ns, sizeof ns);
+}
 
 /*
  * The start of a pool. Free chunks form a stack, linked through the pool's link table. Writers
@@ -220,8 +180,7 @@ static inline struct spur_chunk *spur_pool_chunk(const struct spur_pool_view *po
     return (void *)(spur_pool_chunk_data(pool, index) + pool->chunk_capacity);
 }
 
-static_assert(sizeof(struct spur_directory) == 64 && sizeof(struct spur_switch) == 8,
-              "wire layout");
+static_assert(sizeof(struct spur_beacon) == 64, "wire layout");
 static_assert(sizeof(struct spur_pool_header) == 64 && sizeof(struct spur_lane) == 64,
               "wire layout");
 static_assert(sizeof(struct spur_chunk) == 128 && offsetof(struct spur_chunk, thread_name) == 64,

@@ -1,10 +1,11 @@
 /*
- * What a traced process says to the recorder: one request and one reply per connection, in the
- * machine's byte order, so that the process keeps no descriptor open.
+ * What a traced process says to the recorder: one request and one reply per connection, each a
+ * single packet in the machine's byte order, so that the process keeps no descriptor open.
  */
 #pragma once
 
-#include "wire/layout.h"
+#include "wire/card.h"
+#include "wire/contexts.h"
 
 #include <spur/trace/schema.h>
 
@@ -13,61 +14,78 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#define SPUR_WIRE_MAGIC 0x52555053u
-#define SPUR_WIRE_VERSION 1u
-
 /*
  * Holds "PID:" and three words of hexadecimal text with nothing between them: the socket's
  * abstract name, the secret that processes show, and the one that the recorder shows in return.
  * Anyone can reach an abstract socket, or take its name once it is free; hence the secrets.
  */
 #define SPUR_RECORDER_VARIABLE "SPUR_RECORDER"
-#define SPUR_WORD_SIZE 32
 
 struct spur_invitation {
     char name[SPUR_WORD_SIZE], process_secret[SPUR_WORD_SIZE], recorder_secret[SPUR_WORD_SIZE];
 };
 
-static inline socklen_t spur_invitation_address(const struct spur_invitation *invitation,
-                                                struct sockaddr_un *address)
+static inline socklen_t spur_abstract_address(const char *name, struct sockaddr_un *address)
 {
     static const char prefix[] = "\0spur-";
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     memcpy(address->sun_path, prefix, sizeof prefix - 1);
-    memcpy(address->sun_path + sizeof prefix - 1, invitation->name, SPUR_WORD_SIZE);
+    memcpy(address->sun_path + sizeof prefix - 1, name, SPUR_WORD_SIZE);
     return offsetof(struct sockaddr_un, sun_path) + sizeof prefix - 1 + SPUR_WORD_SIZE;
 }
 
 enum spur_message_kind {
-    SPUR_MESSAGE_ATTACH = 1,
-    SPUR_MESSAGE_REGISTER,
+    SPUR_MESSAGE_ANNOUNCE = 1, /* the card is new, or has new tables: set its switches */
+    SPUR_MESSAGE_BORROW,       /* make a card for the process */
+    SPUR_MESSAGE_ATTACH,       /* make a pool for the process in one channel */
+
     SPUR_MESSAGE_ACCEPTED,
-    SPUR_MESSAGE_REFUSED, /* the body is the reason, as text */
+    SPUR_MESSAGE_REFUSED,
+    SPUR_MESSAGE_UNSEEN,   /* the recorder cannot reach the card */
+    SPUR_MESSAGE_DECLINED, /* the channel does not record this process */
 };
 
-/* Starts every request and reply, in every version. */
+/* Starts every request and reply, in every version. Daemons have no secrets: theirs are zeros. */
 struct spur_message_header {
-    uint32_t magic, version, kind, body_size;
+    uint32_t magic, version, kind, unused;
     char secret[SPUR_WORD_SIZE];
 };
 
-struct spur_attach_request {
-    uint64_t image; /* changes with exec, and tells that from a second tracer in a process */
-    int32_t pid;    /* as the process sees it */
+struct spur_request {
+    struct spur_message_header header;
+    struct spur_cookie cookie;
+    uint64_t image;          /* changes with exec, and tells that from a second tracer */
+    uint64_t key;            /* of the channel */
+    int32_t segment;         /* the card's System V id, or -1 */
+    int32_t pid;             /* as the process sees it */
     uint32_t takes_barriers; /* it registered for MEMBARRIER_CMD_GLOBAL_EXPEDITED */
+    uint32_t unused;
 };
 
-/* The descriptors that come with a spur_attach_reply. */
-enum spur_descriptor {
-    SPUR_DESCRIPTOR_DIRECTORY,
-    SPUR_DESCRIPTOR_MISHAPS,
-    SPUR_DESCRIPTOR_POOL,
-    SPUR_DESCRIPTOR_COUNT,
-};
-
-struct spur_attach_reply {
+/* How a channel wants its events. */
+struct spur_terms {
     struct spur_pool_geometry geometry;
-    uint32_t directory_size;
+    uint64_t blocking_ns; /* how long an event waits for room */
+    uint64_t patience_ns; /* and then on, until the recorder has freed nothing for this long */
+    struct spur_contexts contexts;
+    uint8_t omits_payload;
+    uint8_t
+        is_file; /* the pool is worth filling after the recorder's death; its disk can fill up */
+    uint8_t unused;
+};
+
+/*
+ * ATTACH brings the descriptors of the pool and the beacon. BORROW brings the card's and perhaps a
+ * lifeline's, which the process keeps mapped so that the recorder can tell when its family is gone.
+ */
+#define SPUR_DESCRIPTOR_COUNT 2
+
+struct spur_reply {
+    struct spur_message_header header;
+    char refusal[200];
+    uint64_t now_ns; /* shows a process that it is in a time namespace */
+    uint64_t card_size;
+    struct spur_terms terms;
 };
 
 /*
@@ -78,8 +96,7 @@ struct spur_attach_reply {
  *   struct, variant   name, then `count` times a spur_wire_field and its name
  *   event             the same
  *
- * Names end with a NUL. The reply is one u32 per event: its switch's offset in the directory, or
- * 0 if it was refused.
+ * Names end with a NUL.
  */
 #define SPUR_RECORD_EVENT 0xffu
 
@@ -106,7 +123,7 @@ struct spur_wire_field {
 /* The tracer sends this for a type that is missing, contains itself or nests too deeply. */
 #define SPUR_NO_TYPE UINT32_MAX
 
-#define SPUR_MAX_MESSAGE_SIZE (64u << 20)
+#define SPUR_MAX_TABLE_SIZE (64u << 20)
 #define SPUR_MAX_TYPE_DEPTH 16
 
 static inline bool spur_kind_is_integer(unsigned kind)
@@ -137,7 +154,6 @@ static inline unsigned spur_kind_size(unsigned kind)
     return kind < sizeof sizes ? sizes[kind] : 0;
 }
 
-static_assert(sizeof(struct spur_message_header) == 48 && sizeof(struct spur_attach_request) == 16,
-              "wire layout");
+static_assert(sizeof(struct spur_request) == 96 && sizeof(struct spur_reply) == 320, "wire layout");
 static_assert(sizeof(struct spur_wire_record) == 16 && sizeof(struct spur_wire_field) == 24,
               "wire layout");

@@ -11,20 +11,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct spur_trace_class *trace_class;
 
-static uint32_t on_new_event(void *registry, const struct spur_registered_type *event)
+static uint32_t on_new_event(void *numbering, const struct spur_registered_type *event)
 {
     struct spur_error error;
-    struct spur_declaration declaration;
-    if (!spur_registry_record_event(registry, event, &declaration, &error))
+    uint32_t id;
+    if (!spur_numbering_add(numbering, event, &id, &error))
         return 0;
+    const struct spur_declaration declaration = spur_declaration_of(event, 0, id);
     struct spur_stream_class *stream_class = spur_recorded_stream_class(
         trace_class, declaration.is_state, "fuzz", &(struct spur_contexts){0}, &error);
     return spur_recorded_event_add(trace_class, stream_class, &declaration, &error);
 }
 
-static void on_refused_event(void *registry, const char *message)
+static void on_refused_event(void *numbering, const char *message)
 {
-    (void)registry, (void)message;
+    (void)numbering, (void)message;
 }
 
 static void check_metadata(int ctf_version)
@@ -63,14 +64,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct spur_error error;
     struct spur_buffer table = {0}, answers = {0};
-    struct spur_registry registry = {{on_new_event, on_refused_event, &registry}};
+    struct spur_numbering numbering = {0};
+    struct spur_registry registry = {{on_new_event, on_refused_event, &numbering}};
     trace_class =
         spur_recorded_trace_class_create(&(struct spur_trace_description){"fuzz"}, &error);
     frame(data, size, &table);
     spur_registry_register(&registry, data, size, &answers, &error);
     spur_registry_register(&registry, table.bytes, table.size, &answers, &error);
 
-    if (registry.recorded_count) {
+    if (numbering.next_ids[0] || numbering.next_ids[1]) {
         check_metadata(1);
         check_metadata(2);
     }

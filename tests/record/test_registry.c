@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 static struct spur_registry registry;
+static struct spur_numbering numbering;
 static struct spur_buffer table, answers;
 static struct spur_error refusal, error;
 static size_t record_offset;
@@ -15,12 +16,12 @@ static struct spur_declaration events[2]; /* the first to be recorded */
 static uint32_t on_new_event(void *context, const struct spur_registered_type *event)
 {
     (void)context;
-    struct spur_declaration recorded;
-    if (!spur_registry_record_event(&registry, event, &recorded, &refusal))
+    uint32_t id;
+    if (!spur_numbering_add(&numbering, event, &id, &refusal))
         return 0;
-    if (recorded.id < SPUR_COUNT_OF(events))
-        events[recorded.id] = recorded;
-    return 1 + recorded.id;
+    if (id < SPUR_COUNT_OF(events))
+        events[id] = spur_declaration_of(event, 0, id);
+    return 1 + id;
 }
 
 static void on_refused_event(void *context, const char *message)
@@ -33,6 +34,7 @@ static int set_up(void **state)
 {
     (void)state;
     registry = (struct spur_registry){{on_new_event, on_refused_event}};
+    numbering = (struct spur_numbering){0};
     refusal.message[0] = '\0';
     return 0;
 }

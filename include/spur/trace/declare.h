@@ -181,7 +181,7 @@
 /* Static, so that unused events cost nothing and a name can mean different things in two files. */
 #define SPUR__DECLARE_TRACEPOINT(stem, name, fields, count, level, flags) \
     static __attribute__((unused, section("spur_tracepoints"))) struct spur_tracepoint stem##__tracepoint = \
-        {&spur__off, name, fields, count, level, flags, 0};
+        {&spur__off, name, fields, count, level, flags};
 
 /* The second struct is separate so that the first can live in registers. */
 #define SPUR__EMIT_BODY(stem, ...) \
@@ -196,8 +196,7 @@
 
 /* Volatile, because the compiler cannot see that the library stores there. */
 #define SPUR__IS_ON(stem) \
-    (__builtin_expect(*(const volatile uint8_t *)&stem##__tracepoint.has_switch != 0, 0) && \
-     __atomic_load_n(__atomic_load_n(&stem##__tracepoint.enable, __ATOMIC_RELAXED), __ATOMIC_RELAXED))
+    __builtin_expect(__atomic_load_n(*(const uint32_t *const volatile *)&stem##__tracepoint.enable, __ATOMIC_RELAXED) != 0, 0)
 
 #ifdef __cplusplus
 extern "C" {

@@ -24,12 +24,11 @@ extern "C" {
 
 /* Aligned, so that the linker lays a module's tracepoints out as an array. */
 struct __attribute__((aligned(32))) spur_tracepoint {
-    const uint32_t *enable; /* not zero while the event is on; in the recorder's memory */
+    const uint32_t *enable; /* not zero while the event is on; recorders write it */
     const char *name;
     const struct spur_schema_field *fields;
     uint32_t field_count;
     uint8_t level, flags;
-    uint8_t has_switch; /* spares the second load for an event that no recorder wants */
 };
 
 /* The tracepoints of one executable or shared object. */

@@ -1,0 +1,101 @@
+#include "tracer/routes.h"
+
+#include "tracer/card.h"
+#include "tracer/memory.h"
+#include "tracer/stop_point.h"
+
+enum {
+    STACK_PROGRAM_SIZE = 2048,
+    MOST_TRIES = 1000, /* each failed one takes a change of rules, or a scribbler */
+};
+
+/* The evaluator checks all else itself. */
+static bool is_sound(const struct spur_filter_program *program, uint32_t size)
+{
+    if (program->instruction_count > (size - sizeof *program) / sizeof *program->instructions)
+        return false;
+    for (uint32_t i = 0; i < program->instruction_count; i++) {
+        const struct spur_filter_instruction *step = &program->instructions[i];
+        bool jumps = step->opcode == SPUR_FILTER_AND_THEN || step->opcode == SPUR_FILTER_OR_ELSE;
+        if ((jumps && step->argument <= i) ||
+            (step->opcode == SPUR_FILTER_PUSH_PATTERN &&
+             (step->argument > size || step->size > size - step->argument)))
+            return false;
+    }
+    return true;
+}
+
+/* Runs a copy, which cannot change once it has been checked. */
+static bool passes_program(uint32_t offset, struct spur_subject *subject)
+{
+    const volatile uint32_t *stated_size = SPUR_CARD_AT(&spur_own_card, offset, uint32_t);
+    uint32_t size = stated_size ? *stated_size : 0;
+    const void *shared = spur_card_at(&spur_own_card, offset, size, 1);
+    if (!shared || size < sizeof(struct spur_filter_program))
+        return false;
+
+    alignas(8) unsigned char on_stack[STACK_PROGRAM_SIZE];
+    void *copy = size <= sizeof on_stack ? on_stack : spur_map_zeros(NULL, size);
+    if (!copy)
+        return true; /* better one event too many than one lost unseen */
+    memcpy(copy, shared, size);
+    SPUR_STOP_POINT("filtering");
+    bool passes = is_sound(copy, size) && spur_filter_accepts(copy, spur_load_operand, subject);
+    if (copy != on_stack)
+        munmap(copy, size);
+    return passes;
+}
+
+static bool passes_any(uint32_t offset, struct spur_subject *subject)
+{
+    for (;;) {
+        const volatile struct spur_bound_filter *filter =
+            SPUR_CARD_AT(&spur_own_card, offset, struct spur_bound_filter);
+        if (!filter)
+            return false;
+        subject->filter = offset;
+        if (passes_program(filter->program, subject))
+            return true;
+        if ((offset = filter->next) >= subject->filter)
+            return false;
+    }
+}
+
+static unsigned follow_list(uint32_t offset, struct spur_subject *subject, uint64_t *words)
+{
+    const volatile struct spur_route_list *list = spur_card_at(
+        &spur_own_card, offset, sizeof(struct spur_route_list), alignof(struct spur_route_list));
+    uint32_t count = list ? list->count : 0;
+    if (count > SPUR_SLOT_COUNT ||
+        !spur_card_at(&spur_own_card, offset, sizeof *list + count * sizeof *list->routes, 1))
+        return 0;
+    unsigned chosen = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t filter = list->routes[i].filter;
+        words[chosen] = list->routes[i].word;
+        chosen += !filter || passes_any(filter, subject);
+    }
+    return chosen;
+}
+
+unsigned spur_routes_choose(const struct spur_switch *event_switch, unsigned seat,
+                            struct spur_subject *subject, uint64_t words[SPUR_SLOT_COUNT])
+{
+    const _Atomic uint32_t *epoch = &spur_own_card.header->seats[seat].epoch;
+    for (int i = 0; i < MOST_TRIES; i++) {
+        /* Acquire, twice: pairs with the recorder's stores, which follow the routes that it wrote.
+         */
+        uint32_t before = atomic_load_explicit(epoch, memory_order_acquire);
+        uint64_t word = words[0] =
+            atomic_load_explicit(&event_switch->words[seat], memory_order_acquire);
+        if (!(word & SPUR_WORD_LIST))
+            return word != 0;
+        SPUR_STOP_POINT("routing");
+        unsigned count = follow_list((uint32_t)word, subject, words);
+        /* Pairs with the recorder's fence between a new epoch and the first byte it overwrites. */
+        atomic_thread_fence(memory_order_acquire);
+        if (atomic_load_explicit(epoch, memory_order_relaxed) == before)
+            return count;
+    }
+    return 0;
+}
