@@ -26,11 +26,18 @@ struct spur_clients {
     bool has_news;
 };
 
+static void keep_spare(struct spur_clients *clients)
+{
+    if (clients->spare < 0)
+        clients->spare = open("/", O_PATH | O_CLOEXEC);
+}
+
 static void drop(struct spur_clients *clients, struct spur_client *client)
 {
     epoll_ctl(clients->poller, EPOLL_CTL_DEL, client->socket, NULL);
     TAILQ_REMOVE(&clients->all, client, link);
     spur_client_destroy(client);
+    keep_spare(clients);
     /* What commands needed for a while should not stay with an idle daemon. */
     if (--clients->count == 0)
         malloc_trim(0);
@@ -121,23 +128,15 @@ static void serve(struct spur_clients *clients, struct spur_client *client)
         evict(clients, client, held_bytes);
 }
 
-static int take_spare(void)
-{
-    return open("/", O_PATH | O_CLOEXEC);
-}
-
 /* With no descriptor left, a newcomer must still get in: only a command can free some. */
 static int accept_socket(struct spur_clients *clients)
 {
-    if (clients->spare < 0)
-        clients->spare = take_spare();
     int socket = accept4(clients->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0 || (errno != EMFILE && errno != ENFILE))
         return socket;
-    if (clients->spare >= 0)
-        close(clients->spare);
-    else
+    if (clients->spare < 0)
         evict(clients, NULL, one);
+    close(clients->spare);
     clients->spare = -1;
     return accept4(clients->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
@@ -161,6 +160,7 @@ static void welcome(struct spur_clients *clients)
         spur_client_queue(client, SPUR_STATUS_DENIED, error.message);
         spur_client_write(client);
         spur_client_destroy(client);
+        keep_spare(clients);
         return;
     }
     TAILQ_INSERT_TAIL(&clients->all, client, link);
@@ -230,10 +230,11 @@ struct spur_clients *spur_clients_start(struct spur_daemon *daemon, int listener
         spur_error_no_memory(error);
         return NULL;
     }
-    *clients = (struct spur_clients){daemon,       *admission,
-                                     listener,     epoll_create1(EPOLL_CLOEXEC),
-                                     take_spare(), .most_count = most_clients()};
+    *clients = (struct spur_clients){daemon,      *admission,
+                                     listener,    epoll_create1(EPOLL_CLOEXEC),
+                                     .spare = -1, .most_count = most_clients()};
     TAILQ_INIT(&clients->all);
+    keep_spare(clients);
     daemon->notify = notify;
     daemon->notify_context = clients;
     if (epoll_ctl(clients->poller, EPOLL_CTL_ADD, listener, &(struct epoll_event){EPOLLIN}) == 0)
