@@ -3,6 +3,7 @@ add_executable(spur
   convert.c
   convert_amounts.c
   convert_options.c
+  daemon.c
   index.c
   info.c
   inspection.c
@@ -16,6 +17,7 @@ add_executable(spur
 target_link_libraries(spur PRIVATE
   spur_base
   spur_convert
+  spur_daemon
   spur_recorder
   spur_export)
 add_subdirectory(session)

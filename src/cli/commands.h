@@ -28,3 +28,4 @@ int spur_convert_command(int argc, char **argv);
 int spur_info_command(int argc, char **argv);
 int spur_check_command(int argc, char **argv);
 int spur_index_command(int argc, char **argv);
+int spur_daemon_command(int argc, char **argv);

@@ -18,6 +18,7 @@ static const struct command {
     {"info", spur_info_command, "describe traces without reading their events"},
     {"check", spur_check_command, "decode traces, and say what is wrong and where"},
     {"index", spur_index_command, "write missing packet index files"},
+    {"daemon", spur_daemon_command, "run or stop the daemon that holds recording sessions"},
     {NULL, NULL, NULL},
 };
 

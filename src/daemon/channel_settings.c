@@ -5,8 +5,6 @@
 #include <unistd.h>
 
 #define MIB (UINT64_C(1) << 20)
-#define LEAST_MEMORY (MIB / 4)
-#define MOST_MEMORY (32768 * MIB)
 #define LEAST_SUBBUFFER_BYTES 4096
 #define USUAL_SUBBUFFER_BYTES (MIB / 2)
 #define USUAL_SUBBUFFER_COUNT 4
@@ -21,7 +19,7 @@
 static uint64_t round_up(uint64_t wanted, uint64_t least)
 {
     uint64_t power = least;
-    while (power < wanted && power <= MOST_MEMORY)
+    while (power < wanted && power <= SPUR_MOST_MEMORY)
         power *= 2;
     return power;
 }
@@ -38,13 +36,13 @@ static bool settle_sizes(struct spur_control_channel *settings,
                          USUAL_SUBBUFFER_BYTES);
     bytes = round_up(bytes ? bytes : USUAL_SUBBUFFER_BYTES, LEAST_SUBBUFFER_BYTES);
     count = round_up(count ? count : USUAL_SUBBUFFER_COUNT, 1);
-    if (bytes > MOST_MEMORY / cpus / count)
+    if (bytes > SPUR_MOST_MEMORY / cpus / count)
         return spur_error_set(error, "sub-buffer size x count x %u CPUs is over the limit of 32G",
                               (unsigned)cpus);
     settings->subbuffer_bytes = bytes;
     settings->subbuffer_count = count;
     options->memory_bytes =
-        bytes * count * cpus < LEAST_MEMORY ? LEAST_MEMORY : bytes * count * cpus;
+        bytes * count * cpus < SPUR_LEAST_MEMORY ? SPUR_LEAST_MEMORY : bytes * count * cpus;
     return true;
 }
 

@@ -151,7 +151,7 @@ static bool begin_recording(struct spur_call *call, struct spur_session *session
     if (session->recording && spur_live_offer(call->daemon, session, &call->error))
         return true;
     if (session->recording)
-        spur_recording_destroy(session->recording);
+        spur_recording_discard(session->recording);
     spur_live_withdraw(call->daemon, session);
     return false;
 }
@@ -216,7 +216,7 @@ void spur_session_destroy(struct spur_daemon *daemon, struct spur_session *sessi
         spur_session_warn(session, error.message);
     spur_triggers_look_at_sizes(daemon);
     spur_rotation_finish(daemon, session);
-    spur_archive_finish(spur_session_archive(session));
+    spur_recording_finish(session->recording);
     if (listing)
         spur_listing_append(listing, spur_session_listing(session));
 

@@ -158,8 +158,13 @@ void spur_recording_flush(struct spur_recording *recording)
 {
 }
 
-void spur_archive_finish(struct spur_archive *archive)
+void spur_recording_finish(struct spur_recording *recording)
 {
+}
+
+void spur_recording_discard(struct spur_recording *recording)
+{
+    spur_recording_destroy(recording);
 }
 
 void spur_engine_each_program(struct spur_engine *engine,
