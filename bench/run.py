@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from converting import converting
+from fxt_reading import fxt_reading
 from measure import (Command, Table, check, medians, output_of, peak_private_megabytes,
                      same_lines, seconds)
 from repeat_trace import repeat
@@ -110,7 +112,8 @@ def memory(tracers: Tracers, table: Table) -> None:
     shutil.rmtree(trace)
 
 
-PARTS = {"emit": emitting, "read": reading, "real": real_traces, "load": loading, "memory": memory}
+PARTS = {"emit": emitting, "read": reading, "real": real_traces, "load": loading, "memory": memory,
+         "fxt": fxt_reading, "convert": converting}
 
 
 def main() -> None:

@@ -44,9 +44,12 @@ def test_the_header_is_cpp_too(prefix, tmp_path):
 
 
 def test_exactly_the_declared_functions_are_exported(prefix):
-    declared = re.findall(r"\b(spur_\w+)\((?!\))", (SOURCE / "include/spur/read.h").read_text())
+    headers = "".join(path.read_text() for path in (SOURCE / "include/spur").glob("*.h")
+                      if path.name != "trace.h")
+    inline = re.findall(r"static inline [^(]*\b(spur_\w+)\(", headers)
+    declared = set(re.findall(r"\b(spur_\w+)\((?!\))", headers)) - set(inline)
     symbols = run("nm", "-D", "--defined-only", next(prefix.rglob("libspur.so"))).stdout
-    assert set(re.findall(r" [TDBR] (\w+)", symbols)) == set(declared)
+    assert set(re.findall(r" [TDBR] (\w+)", symbols)) == declared
 
 
 def test_the_checksum_folds_every_value(prefix, tmp_path):
