@@ -196,7 +196,9 @@ static struct spur_process *process_of_trace(struct spur_threads *threads,
     struct spur_process *process =
         find_process(threads, (struct key){TRACE_PROCESS, .id = trace->index});
     if (process)
-        spur_threads_name_process(threads, process, spur_bytes_of(trace->name));
+        spur_threads_name_process(threads, process,
+                                  *trace->name ? spur_bytes_of(trace->name)
+                                               : last_part(spur_bytes_of(trace->path)));
     return process;
 }
 

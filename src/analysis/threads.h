@@ -29,7 +29,9 @@ struct spur_thread {
     bool has_own_records; /* FXT's, which name it or not */
     bool has_chosen_name; /* of which the kernel keeps only the start */
     uint32_t mark;        /* the caller's; it becomes 0 when the name or process changes */
-    int64_t time_mark_ns; /* the caller's */
+    int64_t time_mark_ns; /* the caller's, as are the next two */
+    int64_t pile_ns;
+    uint64_t pile_count;
     struct spur_thread *next;
 
     /* Its open spans. */

@@ -23,11 +23,11 @@ struct spur_kept *spur_timeline_keep_until_dropped(struct spur_timeline *timelin
     return spur_keeper_add(&timeline->keeper, timeline->tracker.step.event);
 }
 
+/* Without its time and thread. */
 SPUR_INLINE const struct spur_fxt_record *make_instant(struct spur_timeline *timeline)
 {
     const struct spur_meaning *meaning = timeline->tracker.step.meaning;
     struct spur_fxt_record *record = &timeline->instant;
-    record->ticks = spur_timeline_ticks(timeline, timeline->time_ns);
     record->category = meaning->category;
     record->name = meaning->name;
     spur_timeline_add_fields(timeline, record, NULL);
@@ -39,10 +39,11 @@ SPUR_INLINE void put_instant(struct spur_timeline *timeline)
     const struct spur_event *event = timeline->tracker.step.event;
     struct spur_argument_plan *plan = timeline->arguments.plans_by_type[event->type->index];
     struct spur_fxt_thread thread = spur_timeline_ids(timeline, timeline->tracker.step.thread);
+    uint64_t ticks = spur_timeline_instant_ticks(timeline, timeline->tracker.step.thread);
     if (plan && timeline->sink->try_instant &&
-        timeline->sink->try_instant(timeline->file, event, plan,
-                                    spur_timeline_ticks(timeline, timeline->time_ns), thread))
+        timeline->sink->try_instant(timeline->file, event, plan, ticks, thread))
         return;
+    timeline->instant.ticks = ticks;
     timeline->instant.thread = thread;
     spur_timeline_put_with_fields(timeline, make_instant(timeline));
 }

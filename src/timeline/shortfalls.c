@@ -22,6 +22,8 @@ static const char *const texts[SPUR_SHORT_COUNT][2] = {
          "events were moved later by whole seconds, as FXT has no time before 0"},
     [SPUR_SHORT_OUT_OF_ORDER] = {"time stepped back, and was moved later to keep its order",
                                  "times stepped back, and were moved later to keep their order"},
+    [SPUR_SHORT_PILED] = {"instant was moved a little later, as too many had its time",
+                          "instants were moved a little later, as too many had their time"},
     [SPUR_SHORT_BLOB_SPLIT] = {"large blob was written in parts, so that Perfetto can skip it",
                                "large blobs were written in parts, so that Perfetto can skip them"},
     [SPUR_SHORT_NOT_IN_JSON] = {"blob or object has no form in JSON, and was left out",

@@ -99,6 +99,8 @@ static void put_kept(struct spur_timeline *timeline, struct spur_record_copy cop
     } else {
         copy.record.thread = spur_timeline_ids(timeline, copy.thread);
     }
+    if (copy.record.kind == SPUR_FXT_INSTANT)
+        copy.record.ticks = spur_timeline_instant_ticks(timeline, copy.thread);
     spur_timeline_put(timeline, &copy.record);
 }
 

@@ -78,6 +78,27 @@ SPUR_INLINE uint64_t spur_timeline_ticks(const struct spur_timeline *timeline, i
 /* The time at hand, for a record whose order on its thread matters: they never step back. */
 uint64_t spur_timeline_ticks_on(struct spur_timeline *timeline, struct spur_thread *thread);
 
+/*
+ * The same for an instant. Perfetto stacks those of one time and thread, and drops what is too
+ * deep, so each full pile moves the rest on by a nanosecond.
+ */
+SPUR_INLINE uint64_t spur_timeline_instant_ticks(struct spur_timeline *timeline,
+                                                 struct spur_thread *thread)
+{
+    enum {
+        PILE = 128
+    };
+    uint64_t ticks = spur_timeline_ticks(timeline, timeline->time_ns);
+    if (SPUR_LIKELY(timeline->time_ns != thread->pile_ns)) {
+        thread->pile_ns = timeline->time_ns;
+        thread->pile_count = 1;
+        return ticks;
+    }
+    uint64_t delay = thread->pile_count++ / (thread->depth < 2 * PILE ? PILE : 1);
+    timeline->shortfalls[SPUR_SHORT_PILED].count += delay && timeline->has_event;
+    return ticks + delay;
+}
+
 /* Writes the names of a thread and its process, unless the piece has them. */
 void spur_timeline_name(struct spur_timeline *timeline, struct spur_thread *thread);
 

@@ -42,6 +42,7 @@ class Timeline:
     def take(self, events, is_whole):
         """Each event is (time, phase, name, category, pid, tid, id or end, arguments)."""
         stacks, open_async, async_names, flows = defaultdict(list), {}, {}, {}
+        piles = defaultdict(int)
         for time, phase, name, category, pid, tid, word, args in sorted(events, key=lambda e: e[0]):
             assert 0 <= time < 2**63
             assert not is_whole or (pid in self.processes and (pid, tid) in self.threads)
@@ -50,7 +51,9 @@ class Timeline:
                 stack.pop()
             piece = Slice(name, category, pid, tid, time, None, len(stack), dict(args), "span")
             if phase in "iBX":
-                assert len(stack) < 512
+                # Instants of one time are put inside each other.
+                piles[pid, tid, time] += phase == "i"
+                assert len(stack) + max(piles[pid, tid, time], 1) <= 512
                 self.slices.append(piece)
             if phase == "i":
                 piece.end, piece.kind = time, "instant"

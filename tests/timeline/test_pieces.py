@@ -84,3 +84,11 @@ def test_what_runs_on_a_cpu_is_carried(tmp_path):
     last = split(tmp_path / "out", "fxt", "1us", trace)[-1]
     assert last.outline() == [("sys_read", 1000, 1500, 0)] and last.threads == {(7, 7): "task7"}
     assert [s[:4] for s in last.switches] == [(1000, 0, 0, 7)]
+
+
+def test_many_instants_at_one_time(form, tmp_path):
+    events = [main(5, "app:state", n=i) for i in range(1000)] + [main(5000, "app:tick")]
+    trace = write(tmp_path / "in", events, states=["app:state"])
+    for piece in split(tmp_path / "out", form, "1us", trace):
+        assert [s.args["n"] for s in piece.slices if s.name == "app:state"] == list(range(1000))
+        assert piece.slices[999].begin - piece.slices[0].begin == 7

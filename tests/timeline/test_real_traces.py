@@ -48,6 +48,21 @@ def test_lttng_function_tracing(tmp_path):
     assert [(s.name, s.depth) for s in calls] == [("main", 0), ("f", 1), ("f", 2), ("f", 3)]
 
 
+def test_perf_tracepoints(tmp_path):
+    data, trace = tmp_path / "perf.data", tmp_path / "trace"
+    for command in (("record", "-e", "sched:sched_switch,raw_syscalls:*", "--no-buildid",
+                     "--no-bpf-event", "-o", data, "sleep", "0.05"),
+                    ("data", "convert", "-i", data, "--to-ctf", trace)):
+        result = run(need("perf"), *command, status=None)
+        if result.returncode != 0:
+            pytest.skip(f"perf cannot do this here: {result.stderr.strip()[:200]}")
+    timeline = convert(tmp_path / "out.fxt", trace)
+    sleeps = [s for s in timeline.of_kind("span") if s.end - s.begin >= 45_000_000]
+    assert any(call.begin < switch.time < call.end and switch.outgoing == call.tid
+               and switch.state == "S" and timeline.threads[call.pid, call.tid] == "sleep"
+               for call in sleeps for switch in timeline.switches)
+
+
 def event_count(timeline):
     """How many events a timeline stands for, if it has no flows."""
     def edges(piece):
