@@ -1,26 +1,12 @@
+# What requests mean. It leaves all that touches the system to its user.
+spur_room(daemon_service SOURCES
+  channel_settings.c channels.c firing.c json.c listing.c names.c program_listing.c rotation.c
+  rules.c service.c sessions.c snapshots.c tracking.c triggers.c
+  USES spur_control)
+
 spur_room(daemon SOURCES
-  admission.c
-  channel_settings.c
-  channels.c
-  client.c
-  clients.c
-  daemon.c
-  detach.c
-  firing.c
-  home.c
-  json.c
-  listing.c
-  live.c
-  log.c
-  names.c
-  program_listing.c
-  rotation.c
-  rules.c
-  service.c
-  sessions.c
-  snapshots.c
-  tracking.c
-  triggers.c
+  admission.c client.c clients.c daemon.c detach.c find_chunk.c home.c live.c log.c
+  $<TARGET_OBJECTS:spur_daemon_service>
   USES spur_control spur_recorder)
 
 # The unit names the command's full path, and the prefix may be chosen only when installing.

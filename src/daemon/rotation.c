@@ -1,5 +1,6 @@
 #include "daemon/rotation.h"
 
+#include "daemon/find_chunk.h"
 #include "daemon/sessions.h"
 #include "daemon/triggers.h"
 #include "wire/clock.h"
@@ -29,20 +30,25 @@ void spur_rotation_begin_chunk(struct spur_session *session)
     session->rotation.bytes_before = spur_session_bytes(session);
 }
 
+/* Takes over the path. */
+static void note_completed(struct spur_daemon *daemon, struct spur_session *session, char *path)
+{
+    free(session->rotation.last_path);
+    session->rotation.last_path = path;
+    spur_rotation_begin_chunk(session);
+    spur_triggers_tell_rotation(daemon, session, SPUR_WHEN_ROTATION_COMPLETED);
+    session->rotation.count++;
+}
+
 static bool rotate(struct spur_daemon *daemon, struct spur_session *session,
                    struct spur_error *error)
 {
-    struct spur_rotation *rotation = &session->rotation;
     char *path;
     spur_triggers_tell_rotation(daemon, session, SPUR_WHEN_ROTATION_ONGOING);
     spur_recording_flush(session->recording);
     if (!spur_archive_rotate(spur_session_archive(session), &path, error))
         return false;
-    free(rotation->last_path);
-    rotation->last_path = path;
-    spur_rotation_begin_chunk(session);
-    spur_triggers_tell_rotation(daemon, session, SPUR_WHEN_ROTATION_COMPLETED);
-    rotation->count++;
+    note_completed(daemon, session, path);
     return true;
 }
 
@@ -56,10 +62,15 @@ static void rotate_unasked(struct spur_daemon *daemon, struct spur_session *sess
     session->rotation.bytes_before = spur_session_bytes(session); /* not again at once */
 }
 
-void spur_rotation_finish(struct spur_daemon *daemon, struct spur_session *session)
+void spur_rotation_note_last(struct spur_daemon *daemon, struct spur_session *session)
 {
-    if (session->rotation.count && !session->rotation.is_chunk_empty)
-        rotate_unasked(daemon, session);
+    if (!session->rotation.count || session->rotation.is_chunk_empty)
+        return;
+    char *path = spur_find_chunk(session, session->rotation.count);
+    if (!path)
+        return;
+    spur_triggers_tell_rotation(daemon, session, SPUR_WHEN_ROTATION_ONGOING);
+    note_completed(daemon, session, path);
 }
 
 static void follow_schedules(struct spur_daemon *daemon, struct spur_session *session)

@@ -9,8 +9,8 @@ void spur_rotation_resume(struct spur_session *session);
 /* What it has written so far is no longer in its current chunk. */
 void spur_rotation_begin_chunk(struct spur_session *session);
 
-/* The stopped session is about to end. If it was ever rotated, its last chunk is archived too. */
-void spur_rotation_finish(struct spur_daemon *daemon, struct spur_session *session);
+/* Its recording has finished. If it was ever rotated, that has archived its last chunk too. */
+void spur_rotation_note_last(struct spur_daemon *daemon, struct spur_session *session);
 
 void spur_rotations_work(struct spur_daemon *daemon);
 uint64_t spur_rotations_due_ns(const struct spur_daemon *daemon); /* or UINT64_MAX */

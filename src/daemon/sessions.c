@@ -134,6 +134,16 @@ static bool adopt_settings(struct spur_session *session, const struct spur_contr
     return spur_snapshot_output_set(session, &output, error);
 }
 
+static bool adopt_owner(struct spur_call *call, struct spur_session *session)
+{
+    struct spur_owner ids = call->requester->ids;
+    if (ids.uid == call->daemon->uid)
+        return true;
+    ids.groups = spur_arena_copy(&session->arena, ids.groups, ids.group_count * sizeof *ids.groups);
+    session->owner = spur_arena_copy(&session->arena, &ids, sizeof ids);
+    return (ids.groups && session->owner) || spur_error_no_memory(&call->error);
+}
+
 static bool begin_recording(struct spur_call *call, struct spur_session *session)
 {
     const struct spur_control_session *settings = session->settings;
@@ -141,7 +151,7 @@ static bool begin_recording(struct spur_call *call, struct spur_session *session
         .name = settings->name,
         .output = settings->output,
         .shm_path = settings->shm_path,
-        .owner = session->uid == call->daemon->uid ? NULL : &call->requester->ids,
+        .owner = session->owner,
         .ctf_version = (int)settings->ctf_version,
         .voice = {hear_warning, session},
     };
@@ -166,7 +176,8 @@ bool spur_serve_create(struct spur_call *call)
         return spur_error_no_memory(&call->error);
     session->uid = call->requester->user;
     session->created = time(NULL);
-    if (!adopt_settings(session, settings, &call->error) || !begin_recording(call, session)) {
+    if (!adopt_settings(session, settings, &call->error) || !adopt_owner(call, session) ||
+        !begin_recording(call, session)) {
         free_session(session);
         return false;
     }
@@ -215,8 +226,8 @@ void spur_session_destroy(struct spur_daemon *daemon, struct spur_session *sessi
     if (session->is_active && !stop(session, &error))
         spur_session_warn(session, error.message);
     spur_triggers_look_at_sizes(daemon);
-    spur_rotation_finish(daemon, session);
     spur_recording_finish(session->recording);
+    spur_rotation_note_last(daemon, session);
     if (listing)
         spur_listing_append(listing, spur_session_listing(session));
 

@@ -41,6 +41,7 @@ struct spur_session {
     struct spur_arena arena; /* holds the settings of it, its channels and their rules */
     struct spur_control_session *settings;
     uid_t uid;
+    const struct spur_owner *owner; /* of its files; NULL if that is the daemon's user */
     time_t created;
     bool is_active, was_started;
     struct spur_recording *recording;

@@ -20,7 +20,7 @@ static void require(bool condition)
         abort();
 }
 
-/* These keep out the log and the live server's port. */
+/* There is no log, and no live server. */
 void spur_daemon_log(const char *format, ...)
 {
     (void)format;

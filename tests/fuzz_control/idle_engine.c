@@ -1,5 +1,7 @@
 #include "idle_engine.h"
 
+#include "daemon/find_chunk.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -171,5 +173,10 @@ void spur_engine_each_program(struct spur_engine *engine,
                               void (*visit)(void *context, const struct spur_program_listing *),
                               void *context)
 {
+}
+
+char *spur_find_chunk(const struct spur_session *session, uint64_t number)
+{
+    return idle_engine_fails ? NULL : strdup("/found");
 }
 /* NOLINTEND(misc-unused-parameters) */

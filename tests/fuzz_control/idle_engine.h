@@ -1,7 +1,4 @@
-/*
- * An engine that touches no file and no program, since a fuzzer makes up paths. Linked first, it
- * keeps the real one out.
- */
+/* An engine that touches no file and no program, since a fuzzer makes up paths. */
 #pragma once
 
 #include "recorder/engine.h"
