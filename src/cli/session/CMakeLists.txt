@@ -1,6 +1,6 @@
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET GLOBAL expat)
 
-target_sources(spur PRIVATE
+spur_room(session SOURCES
   activity.c
   add_trigger.c
   call.c
@@ -24,5 +24,6 @@ target_sources(spur PRIVATE
   track.c
   triggers.c
   values.c
-  xml.c)
-target_link_libraries(spur PRIVATE spur_control PkgConfig::EXPAT PkgConfig::JSON_C)
+  xml.c
+  USES spur_control PkgConfig::EXPAT)
+target_link_libraries(spur PRIVATE spur_session)

@@ -11,11 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    RIVAL_TRIES = 100,
-    RIVAL_PAUSE_US = 10000,
-};
-
 static bool try_to_connect(struct spur_call *call)
 {
     if (!call->control)
@@ -28,7 +23,7 @@ bool spur_call_connect(struct spur_call *call)
     return spur_call_check(call, try_to_connect(call));
 }
 
-/* Returns when the daemon listens or has given up. What it says goes to `log`. */
+/* Returns when a daemon listens or ours has given up. What it says goes to `log`. */
 static bool run_daemon_command(struct spur_call *call, int log)
 {
     char program[PATH_MAX];
@@ -48,13 +43,10 @@ static bool run_daemon_command(struct spur_call *call, int log)
     return true;
 }
 
-/* Ours may have lost to another command's daemon, which is then about to listen. */
-static bool await_daemon(struct spur_call *call, int log)
+static bool connect_to_started(struct spur_call *call, int log)
 {
     static const char prefix[] = "spur: ";
-    for (int i = 0; i < RIVAL_TRIES && !try_to_connect(call); i++)
-        usleep(RIVAL_PAUSE_US);
-    if (call->control)
+    if (try_to_connect(call))
         return true;
     char said[sizeof call->error.message] = "";
     if (pread(log, said, sizeof said - 1, 0) <= 0)
@@ -71,7 +63,7 @@ bool spur_call_connect_or_start(struct spur_call *call)
     if (errno != ECONNREFUSED || !call->may_start_daemon)
         return spur_call_check(call, false);
     int log = memfd_create("spur-daemon-start", MFD_CLOEXEC);
-    bool is_up = run_daemon_command(call, log) && await_daemon(call, log);
+    bool is_up = run_daemon_command(call, log) && connect_to_started(call, log);
     if (log >= 0)
         close(log);
     return is_up;
