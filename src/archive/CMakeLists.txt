@@ -13,7 +13,10 @@ spur_room(archive SOURCES
   owner.c
   packet_format.c
   packet_write.c
+  recovery.c
   ring.c
+  salvage.c
+  salvage_pool.c
   slice.c
   snapshot.c
   store.c

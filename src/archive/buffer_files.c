@@ -48,6 +48,8 @@ void spur_buffer_files_add_kind(struct spur_store *store, const struct spur_stre
     struct spur_stored_name name = {""};
     if (!store->archive->buffers.path)
         return;
+    /* First, as the description is what makes the folder one to recover. */
+    spur_buffer_files_declare(store);
     snprintf(name.text, sizeof name.text, "%s", kind->name);
     if (!describe(store) ||
         !spur_file_write(&store->description,
@@ -55,7 +57,6 @@ void spur_buffer_files_add_kind(struct spur_store *store, const struct spur_stre
                          sizeof name))
         complain(store, SPUR_STORED_TRACE);
     spur_file_rest(&store->description);
-    spur_buffer_files_declare(store);
 }
 
 /* Each batch of text ends with its NUL, which shows that it is whole. */
@@ -95,7 +96,6 @@ void spur_buffer_files_declare_anew(struct spur_store *store)
 void spur_buffer_files_remove(struct spur_store *store)
 {
     const struct spur_tree *buffers = &store->archive->buffers;
-    /* First, as it is what makes the folder one to recover. */
     spur_file_remove(&store->description);
     spur_file_close(&store->declarations);
     if (buffers->path && *store->prefix)

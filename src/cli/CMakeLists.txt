@@ -10,6 +10,7 @@ add_executable(spur
   main.c
   messages.c
   record.c
+  recover.c
   print.c
   print_options.c
   print_records.c

@@ -29,3 +29,4 @@ int spur_info_command(int argc, char **argv);
 int spur_check_command(int argc, char **argv);
 int spur_index_command(int argc, char **argv);
 int spur_daemon_command(int argc, char **argv);
+int spur_recover_command(int argc, char **argv);

@@ -19,6 +19,7 @@ static const struct command {
     {"check", spur_check_command, "decode traces, and say what is wrong and where"},
     {"index", spur_index_command, "write missing packet index files"},
     {"daemon", spur_daemon_command, "run or stop the daemon that holds recording sessions"},
+    {"recover", spur_recover_command, "make traces from the buffers that a crash left behind"},
     {NULL, NULL, NULL},
 };
 
