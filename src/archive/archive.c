@@ -65,9 +65,9 @@ static bool start(struct spur_archive *archive, const struct spur_archive_option
     if ((options->output || options->is_flat) &&
         !spur_output_open(&archive->output, &archive->options, archive->access, error))
         return false;
-    const char *name = options->name      ? options->name
-                       : options->is_flat ? basename(archive->output.folder.path)
-                                          : "";
+    const char *name = options->name, *output = archive->output.folder.path;
+    if (!name)
+        name = output ? basename(output) : "";
     if (!(archive->options.name = spur_arena_copy(&archive->arena, name, strlen(name))))
         return spur_error_no_memory(error);
     if (options->shm_path && !open_buffers(archive, options->shm_path, error))

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "wire/layout.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,11 @@
     (UINT64_C(1) << 31) /* bytes; sizes stop growing here, and no event has as many \
                          */
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 enum {
-    MOST_IDS = 1 << 20
+    MOST_IDS = 1 << 20,
+    GUESS_COUNT = 16,
 };
 
 enum action {
@@ -219,8 +223,22 @@ static const unsigned char *skip_compound(const struct spur_walk_step *step,
                                           const unsigned char *at, const unsigned char *end);
 
 /* Each of these returns where the fields end, or NULL if they are cut short or unsound. */
-static inline const unsigned char *skip_fields(const struct spur_walk_step *step,
-                                               const unsigned char *at, const unsigned char *end)
+static ALWAYS_INLINE const unsigned char *skip_string(const unsigned char *at,
+                                                      const unsigned char *end)
+{
+    /* Most strings end before a call would have paid off. */
+    for (int i = 0; i < 2 && end - at >= 8; i++, at += 8) {
+        uint64_t word = le64toh(load(at, 8));
+        uint64_t zeros = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+        if (zeros)
+            return at + __builtin_ctzll(zeros) / 8 + 1;
+    }
+    at = memchr(at, 0, end - at);
+    return at ? at + 1 : NULL;
+}
+
+static ALWAYS_INLINE const unsigned char *
+skip_fields(const struct spur_walk_step *step, const unsigned char *at, const unsigned char *end)
 {
     for (; at && step->skip <= (size_t)(end - at); step = step->next) {
         uint64_t size;
@@ -228,8 +246,7 @@ static inline const unsigned char *skip_fields(const struct spur_walk_step *step
         if (step->action == END)
             return at;
         if (step->action == STRING) {
-            at = memchr(at, 0, end - at);
-            at = at ? at + 1 : NULL;
+            at = skip_string(at, end);
         } else if (step->action == SEQUENCE) {
             if (__builtin_mul_overflow(load(at - step->number_size, step->number_size), step->size,
                                        &size) ||
@@ -286,46 +303,65 @@ bool spur_event_walk_peek(const struct spur_event_walk *walk, uint64_t *ns)
     return read_header(walk, &id, ns);
 }
 
-/* Returns the plan that it went by. */
-static inline const struct spur_walk_step *step_once(struct spur_event_walk *walk, uint64_t *id)
+static inline const struct spur_walk_step *plan_of(const struct spur_walk_table *table, uint64_t id)
 {
-    uint64_t ns;
-    size_t header_size = read_header(walk, id, &ns);
-    const struct spur_walk_step *plan =
-        header_size && *id < walk->table->count ? walk->table->plans[*id] : NULL;
-    const unsigned char *next =
-        plan ? skip_fields(plan, walk->next + header_size, walk->end) : NULL;
-    if (!next)
-        return NULL;
-    walk->next = next;
-    walk->ns = ns;
-    walk->count++;
-    return plan;
+    return id < table->count ? table->plans[id] : NULL;
 }
 
 bool spur_event_walk_step(struct spur_event_walk *walk)
 {
-    uint64_t id;
-    return step_once(walk, &id);
+    uint64_t id, ns;
+    size_t header_size = read_header(walk, &id, &ns);
+    const struct spur_walk_step *plan = header_size ? plan_of(walk->table, id) : NULL;
+    const unsigned char *next =
+        plan ? skip_fields(plan, walk->next + header_size, walk->end) : NULL;
+    if (!next)
+        return false;
+    walk->next = next;
+    walk->ns = ns;
+    walk->count++;
+    return true;
 }
 
-void spur_event_walk_run(struct spur_event_walk *result)
+/*
+ * Finding the plan from the id would make each address wait for three loads. A guess from the class
+ * before needs only a branch, which the processor runs ahead of.
+ */
+static void run_short_headers(struct spur_event_walk *walk)
 {
-    struct spur_event_walk walk = *result;
-    uint64_t id;
-    for (const struct spur_walk_step *plan; (plan = step_once(&walk, &id));) {
-        if (plan->action != END || id >= SPUR_LONG_HEADER_ID)
-            continue;
-        /* While the class repeats, the next address waits for no load. */
-        size_t size = SPUR_SHORT_HEADER_SIZE + (size_t)plan->skip;
-        for (uint32_t last = walk.ns;
-             size <= (size_t)(walk.end - walk.next) && load(walk.next, 2) == id;
-             walk.next += size) {
-            uint32_t low = load(walk.next + 2, 4);
-            walk.ns += low - last;
-            walk.count++;
-            last = low;
+    struct guess {
+        uint64_t id;
+        const struct spur_walk_step *plan;
+        struct guess *after;
+    } guesses[GUESS_COUNT], *guess = guesses;
+    memset(guesses, 0xff, sizeof guesses);
+    const unsigned char *at = walk->next, *end = walk->end, *next;
+    uint64_t ns = walk->ns, count = walk->count;
+    while (end - at >= SPUR_SHORT_HEADER_SIZE) {
+        uint64_t id = load(at, 2);
+        if (__builtin_expect(id != guess->id, 0)) {
+            *guess = (struct guess){id, plan_of(walk->table, id), &guesses[id % GUESS_COUNT]};
+            if (id == SPUR_LONG_HEADER_ID || !guess->plan)
+                break;
         }
+        const struct spur_walk_step *plan = guess->plan;
+        if (!(next = skip_fields(plan, at + SPUR_SHORT_HEADER_SIZE, end)))
+            break;
+        size_t size = next - at;
+        do {
+            ns += (uint32_t)(load(at + 2, 4) - ns);
+            count++;
+            at += size;
+        } while (plan->action == END && size <= (size_t)(end - at) && load(at, 2) == id);
+        guess = guess->after;
     }
-    *result = walk;
+    walk->next = at;
+    walk->ns = ns;
+    walk->count = count;
+}
+
+void spur_event_walk_run(struct spur_event_walk *walk)
+{
+    while (spur_event_walk_step(walk))
+        run_short_headers(walk);
 }

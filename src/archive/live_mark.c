@@ -179,7 +179,7 @@ static int open_folder(const struct spur_follower *follower, const char *path)
 
 int spur_follower_open_chunk(struct spur_follower *follower, uint64_t chunk)
 {
-    struct spur_live_mark before, after;
+    struct spur_live_mark before = {0}, after = {0};
     struct spur_error ignored;
     char place[SLOT_SIZE] = "";
     errno = EIO;

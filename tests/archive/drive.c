@@ -128,7 +128,8 @@ static void commit_to_pool(struct made_up_piece *made, uint32_t lane)
                left < capacity ? left : capacity);
         pool.view.links[first - extent] = first - extent - 1;
     }
-    uint64_t lost = pool.view.lanes[lane].lost += piece->lost_count;
+    uint64_t lost =
+        atomic_fetch_add(&pool.view.lanes[lane].lost, piece->lost_count) + piece->lost_count;
     *spur_pool_chunk(&pool.view, first) = (struct spur_chunk){
         .committed = piece->event_count << 32 | ((uint64_t)extent * capacity - made->bytes.size),
         .end_ns = piece->end_ns,

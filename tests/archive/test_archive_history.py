@@ -69,8 +69,8 @@ def test_the_state_of_an_ended_process_lasts_as_long_as_its_events(tmp_path):
 
 def test_few_ended_processes_keep_their_history(tmp_path):
     each = "".join(f"hold pid={pid} name=p; ticks; drop;" for pid in range(1, 31))
-    result = drive(tmp_path, f"create shm=shm; channel history=10000; {each} snapshot output=s; die",
-                   status=None)
+    result = drive(tmp_path, f"""create shm=shm; channel history=10000
+        {each} snapshot output=s; die""", status=None)
     for folder in result.paths[0], *(tmp_path / "shm").iterdir():
         assert sorted(path.name[:4] for path in (folder / "ust/pid").iterdir()) == [
             "p-27", "p-28", "p-29", "p-30"]
