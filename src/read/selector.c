@@ -149,7 +149,7 @@ static bool bind_all(struct spur_selector *selector, const struct spur_reader *r
     selector->notices = SPUR_ARENA_NEW(arena, const char *, options->pattern_count + operand_count);
     bool going = binder.pattern_is_used && binder.operand_is_bound && binder.operand_meets_text &&
                  selector->bindings && selector->notices;
-    if (going && selector->filter)
+    if (going && operand_count)
         find_text_comparisons(selector->filter->program, binder.operand_meets_text);
     for (size_t i = 0; going && i < reader->type_count; i++)
         going = bind_type(&binder, reader->types[i]);

@@ -92,7 +92,8 @@ static void put_argument(struct sink *sink, const struct spur_fxt_argument *argu
 size_t spur_fxt_encode(const struct spur_fxt_event *event, char *out)
 {
     const struct spur_fxt_record *record = event->record;
-    struct sink sink = {out};
+    struct sink sink = {0};
+    sink.out = out;
     put_number(&sink, event->id, sizeof event->id);
     put_number(&sink, event->time, sizeof event->time);
     for (uint32_t parts = spur_fxt_parts_of(record->kind, event->flags); parts; parts &= parts - 1)

@@ -9,6 +9,7 @@
         &(const struct spur_range){number, number}, 1 \
     }
 #define NUMBER(kind, bits, radix) SPUR_FIELD_##kind, SPUR_EXTENT_STATIC, bits, 8, .base = radix
+#define CLASS(...) (&(const struct spur_field_class){__VA_ARGS__})
 #define LABELS(list) .mappings = (list), .mapping_count = SPUR_COUNT_OF(list)
 
 static const struct spur_mapping scopes[] = {
@@ -23,20 +24,20 @@ static const struct spur_mapping argument_types[SPUR_FXT_ARGUMENT_TYPE_COUNT] = 
     {"uint64", VALUE(4)}, {"float64", VALUE(5)}, {"text", VALUE(6)},   {"pointer", VALUE(7)},
     {"koid", VALUE(8)},   {"boolean", VALUE(9)}, {"blob", VALUE(10)}};
 
-static const struct spur_field_class cells[SPUR_FXT_CELL_BYTES] = {
-    [SPUR_FXT_CELL_EMPTY] = {SPUR_FIELD_STRUCT, .alignment = 1},
-    [SPUR_FXT_CELL_BOOL] = {NUMBER(BOOL, 8, 10)},
-    [SPUR_FXT_CELL_SCOPE] = {NUMBER(UNSIGNED, 8, 10), LABELS(scopes)},
-    [SPUR_FXT_CELL_STATE] = {NUMBER(UNSIGNED, 8, 10), LABELS(states)},
-    [SPUR_FXT_CELL_U8] = {NUMBER(UNSIGNED, 8, 10)},
-    [SPUR_FXT_CELL_U16] = {NUMBER(UNSIGNED, 16, 10)},
-    [SPUR_FXT_CELL_U32] = {NUMBER(UNSIGNED, 32, 10)},
-    [SPUR_FXT_CELL_I32] = {NUMBER(SIGNED, 32, 10)},
-    [SPUR_FXT_CELL_U64] = {NUMBER(UNSIGNED, 64, 10)},
-    [SPUR_FXT_CELL_I64] = {NUMBER(SIGNED, 64, 10)},
-    [SPUR_FXT_CELL_HEX] = {NUMBER(UNSIGNED, 64, 16)},
-    [SPUR_FXT_CELL_DOUBLE] = {NUMBER(FLOAT, 64, 10)},
-    [SPUR_FXT_CELL_TEXT] = {SPUR_FIELD_STRING, SPUR_EXTENT_TERMINATED, .alignment = 8},
+static const struct spur_field_class *const cells[SPUR_FXT_CELL_BYTES] = {
+    [SPUR_FXT_CELL_EMPTY] = CLASS(SPUR_FIELD_STRUCT, .alignment = 1),
+    [SPUR_FXT_CELL_BOOL] = CLASS(NUMBER(BOOL, 8, 10)),
+    [SPUR_FXT_CELL_SCOPE] = CLASS(NUMBER(UNSIGNED, 8, 10), LABELS(scopes)),
+    [SPUR_FXT_CELL_STATE] = CLASS(NUMBER(UNSIGNED, 8, 10), LABELS(states)),
+    [SPUR_FXT_CELL_U8] = CLASS(NUMBER(UNSIGNED, 8, 10)),
+    [SPUR_FXT_CELL_U16] = CLASS(NUMBER(UNSIGNED, 16, 10)),
+    [SPUR_FXT_CELL_U32] = CLASS(NUMBER(UNSIGNED, 32, 10)),
+    [SPUR_FXT_CELL_I32] = CLASS(NUMBER(SIGNED, 32, 10)),
+    [SPUR_FXT_CELL_U64] = CLASS(NUMBER(UNSIGNED, 64, 10)),
+    [SPUR_FXT_CELL_I64] = CLASS(NUMBER(SIGNED, 64, 10)),
+    [SPUR_FXT_CELL_HEX] = CLASS(NUMBER(UNSIGNED, 64, 16)),
+    [SPUR_FXT_CELL_DOUBLE] = CLASS(NUMBER(FLOAT, 64, 10)),
+    [SPUR_FXT_CELL_TEXT] = CLASS(SPUR_FIELD_STRING, SPUR_EXTENT_TERMINATED, .alignment = 8),
 };
 static const struct spur_field_class argument_type = {NUMBER(UNSIGNED, 8, 10),
                                                       LABELS(argument_types)};
@@ -101,16 +102,18 @@ static void add_counted(struct members *members, const char *name, enum spur_fxt
     const char *length = spur_arena_format(members->arena, "%s_length", name);
     counted.extent = SPUR_EXTENT_DYNAMIC;
     counted.alignment = 8;
-    counted.location = location_of(members, add(members, length, &cells[length_cell]));
+    counted.location = location_of(members, add(members, length, cells[length_cell]));
     add(members, name, keep(members, &counted, sizeof counted));
 }
 
 static void add_cell(struct members *members, const char *name, enum spur_fxt_cell cell)
 {
-    if (cell == SPUR_FXT_CELL_BYTES && name)
+    if (!name)
+        *members->failed = true;
+    else if (cell == SPUR_FXT_CELL_BYTES)
         add_counted(members, name, SPUR_FXT_CELL_U32, (struct spur_field_class){SPUR_FIELD_BLOB});
     else
-        add(members, name, cells + cell);
+        add(members, name, cells[cell]);
 }
 
 static struct spur_field_class *finish(const struct members *members, enum spur_field_kind kind)
@@ -132,10 +135,10 @@ static const struct spur_field_class *any_value(const struct members *outer, uns
         struct members bytes = {outer->arena, outer->failed};
         if (cell == SPUR_FXT_CELL_BYTES)
             add_cell(&bytes, "data", cell);
-        options.list[options.count++] =
-            (struct spur_member){argument_types[type].label,
-                                 bytes.count ? finish(&bytes, SPUR_FIELD_STRUCT) : cells + cell,
-                                 argument_types[type].values};
+        options.list[options.count++] = (struct spur_member){
+            argument_types[type].label,
+            cell == SPUR_FXT_CELL_BYTES ? finish(&bytes, SPUR_FIELD_STRUCT) : cells[cell],
+            argument_types[type].values};
     }
     struct spur_field_class *variant = finish(&options, SPUR_FIELD_VARIANT);
     if (variant)
@@ -171,7 +174,7 @@ static void add_kind(struct members *context, enum spur_fxt_kind kind)
     const struct spur_range value = {kind, kind};
     const struct spur_mapping label = {spur_fxt_kind_names[kind],
                                        {keep(context, &value, sizeof value), 1}};
-    struct spur_field_class number = cells[SPUR_FXT_CELL_U8];
+    struct spur_field_class number = *cells[SPUR_FXT_CELL_U8];
     number.mappings = keep(context, &label, sizeof label);
     number.mapping_count = 1;
     add(context, spur_fxt_parts[SPUR_FXT_PART_KIND].name, keep(context, &number, sizeof number));

@@ -29,7 +29,7 @@ struct making {
 void spur_fxt_workshop_release(struct spur_fxt_workshop *workshop)
 {
     free(workshop->input);
-    free(workshop->shapes);
+    spur_fxt_shapes_destroy(workshop->shapes);
 }
 
 bool spur_fxt_fetch(struct spur_fxt_workshop *workshop, const struct spur_fxt_source *source,
@@ -38,7 +38,7 @@ bool spur_fxt_fetch(struct spur_fxt_workshop *workshop, const struct spur_fxt_so
     size_t size = entry->size_bytes;
     if (!SPUR_ARRAY_RESERVE(workshop->input, workshop->input_capacity,
                             size + SPUR_FXT_TEXT_PADDING) ||
-        (!workshop->shapes && !(workshop->shapes = calloc(1, sizeof *workshop->shapes))))
+        (!workshop->shapes && !(workshop->shapes = spur_fxt_shapes_create())))
         return spur_error_no_memory(error);
     memset(workshop->input + size, 0, SPUR_FXT_TEXT_PADDING);
     bool is_sorted = source->recipes[entry->origin].kind == SPUR_FXT_RECIPE_SORTED;

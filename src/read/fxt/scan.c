@@ -243,11 +243,12 @@ static bool start(struct scan *scan, struct spur_reader *reader, struct spur_tra
     if (!reader->fxt_stores)
         reader->fxt_stores = calloc(1, sizeof *reader->fxt_stores);
     struct spur_fxt_source *source = scan->source = trace->fxt = calloc(1, sizeof *source);
-    scan->shapes = calloc(1, sizeof *scan->shapes);
+    scan->shapes = spur_fxt_shapes_create();
     if (!reader->fxt_stores || !source || !scan->shapes ||
-        !SPUR_ARRAY_RESERVE(trace->files, trace->file_capacity, 1))
-        return spur_error_no_memory(scan->error);
-    spur_fxt_shapes_doubt(scan->shapes);
+        !SPUR_ARRAY_RESERVE(trace->files, trace->file_capacity, 1)) {
+        spur_error_no_memory(scan->error);
+        return false;
+    }
     source->stores = reader->fxt_stores;
     source->latest_time = SPUR_TIME_MAX - 1;
     if (trace->clock_offset_ns > 0 && trace->clock_offset_ns < SPUR_TIME_MAX)
@@ -288,7 +289,7 @@ bool spur_fxt_open_trace(struct spur_reader *reader, struct spur_trace *trace,
     bool opened = start(&scan, reader, trace) && take_all(&scan) && finish(&scan, trace);
     spur_fxt_order_release(&scan.order);
     spur_fxt_reader_close(scan.records);
-    free(scan.shapes);
+    spur_fxt_shapes_destroy(scan.shapes);
     return opened;
 }
 

@@ -1,5 +1,7 @@
 #include "read/fxt/shape.h"
 
+#include <sys/mman.h>
+
 #define HALF_WORD_BYTES sizeof(uint32_t)
 
 /* Walks a record that is known to be sound. */
@@ -10,6 +12,23 @@ struct study {
     bool is_usual;
     size_t step_count;
 };
+
+/* Most files touch only a few of its pages, and calloc() might clear them all. */
+struct spur_fxt_shapes *spur_fxt_shapes_create(void)
+{
+    struct spur_fxt_shapes *shapes =
+        mmap(NULL, sizeof *shapes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (shapes == MAP_FAILED)
+        return NULL;
+    spur_fxt_shapes_doubt(shapes);
+    return shapes;
+}
+
+void spur_fxt_shapes_destroy(struct spur_fxt_shapes *shapes)
+{
+    if (shapes)
+        munmap(shapes, sizeof *shapes);
+}
 
 static void add_step(struct study *study, size_t check_at, size_t value_at, int size,
                      size_t text_room)

@@ -48,7 +48,7 @@ struct spur_fxt_shape {
     uint16_t name_count, names[SPUR_FXT_MAX_ARGUMENTS + 2];
 };
 
-/* Zeroed and then doubted, it knows none. A record's shape is at its hash or the neighbour. */
+/* A record's shape is at its hash or the neighbour. */
 struct spur_fxt_shapes {
     uint64_t stamp; /* a shape with another has to be renewed */
     struct spur_fxt_shape all[1 << SPUR_FXT_SHAPE_BITS];
@@ -73,6 +73,10 @@ struct spur_fxt_match {
     size_t event_bytes;
     uint64_t *slots_end;
 };
+
+/* A table that knows none. NULL when out of memory, which the second accepts. */
+struct spur_fxt_shapes *spur_fxt_shapes_create(void);
+void spur_fxt_shapes_destroy(struct spur_fxt_shapes *shapes);
 
 /* Remembers the shape of a record that has been parsed, if it is of the usual sort. */
 void spur_fxt_shapes_learn(struct spur_fxt_shapes *shapes, const struct spur_fxt_place *place,
