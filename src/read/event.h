@@ -11,6 +11,12 @@ struct spur_window {
     char bytes[]; /* with SPUR_DATA_PADDING to spare */
 };
 
+/* The events of FXT are decoded as their packet is made. NULL for CTF. */
+struct spur_made_events {
+    char *bytes;
+    size_t capacity;
+};
+
 struct spur_packet {
     struct spur_packet *next_spare;
     size_t references;
@@ -18,7 +24,7 @@ struct spur_packet {
     uint64_t serial;            /* from 1; no other packet of the same cursor has it */
     struct spur_window *window; /* the one with its header and context */
     struct spur_arena storage;
-    void *made_events; /* those of FXT are decoded as the packet is made, and live here */
+    struct spur_made_events made;
     uint64_t slots[];
 };
 

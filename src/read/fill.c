@@ -130,7 +130,7 @@ static SPUR_OUTLINE struct space take_made_events(struct spur_cursor *cursor,
 {
     struct spur_lane *lane = &cursor->lanes[entrant];
     const int64_t until_ns = spur_merge_losing_key(&cursor->merge, entrant);
-    const char *events = lane->packet->made_events;
+    const char *events = lane->packet->made.bytes;
     const struct spur_pile_item *item = lane->next_made, *end = lane->end_made;
     const struct spur_event **before = space.event;
     const struct spur_event *event = (const struct spur_event *)(events + item->offset);

@@ -31,9 +31,13 @@ bool spur_lane_make_packet(struct spur_lane *lane)
     window->size = size;
     lane->packet->stream = lane->stream;
     struct spur_pile *made = &lane->made;
+    struct spur_made_events *spare = &lane->host->pool.spare_events;
+    made->bytes = spare->bytes;
+    made->capacity = spare->capacity;
+    *spare = (struct spur_made_events){0};
     enum spur_fxt_making result =
         spur_fxt_make_packet(&lane->host->workshop, lane->packet, entry, window->bytes, made);
-    lane->packet->made_events = made->bytes;
+    lane->packet->made = (struct spur_made_events){made->bytes, made->capacity};
     lane->next_made = lane->end_made = made->items;
     if (made->count)
         lane->end_made += made->count;

@@ -47,14 +47,17 @@ void spur_pool_drop_packet(struct spur_pool *pool, struct spur_packet *packet)
     spur_pool_drop_window(pool, packet->window);
     if (packet->storage.blocks)
         spur_arena_release(&packet->storage);
-    if (packet->made_events)
-        free(packet->made_events);
+    if (packet->made.bytes) {
+        free(pool->spare_events.bytes);
+        pool->spare_events = packet->made;
+    }
     packet->next_spare = pool->spare_packets;
     pool->spare_packets = packet;
 }
 
 void spur_pool_release(struct spur_pool *pool)
 {
+    free(pool->spare_events.bytes);
     for (struct spur_window *window; (window = pool->spare_windows); free(window))
         pool->spare_windows = window->next_spare;
     for (struct spur_packet *packet; (packet = pool->spare_packets); free(packet))

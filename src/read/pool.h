@@ -8,6 +8,7 @@ struct spur_pool {
     size_t packet_slot_count;
     struct spur_window *spare_windows;
     struct spur_packet *spare_packets;
+    struct spur_made_events spare_events; /* freeing each would have the heap trimmed each time */
     uint64_t packet_serial;
     uint64_t bytes_taken; /* ever */
 };
