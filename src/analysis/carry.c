@@ -90,8 +90,14 @@ size_t spur_carry_patterns(const struct spur_carry *carry, const char *const **p
     return carry->pattern_count;
 }
 
+void spur_carry_advance(struct spur_carry *carry, int64_t time_ns)
+{
+    spur_keeper_advance(&carry->keeper, time_ns);
+}
+
 bool spur_carry_see(struct spur_carry *carry, const struct spur_event *event)
 {
+    spur_carry_advance(carry, event->time_ns);
     if (!spur_carry_wants(carry, event->type))
         return true;
     /* The events may be those of several cursors, which number their packets alike. */

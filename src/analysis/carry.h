@@ -45,6 +45,9 @@ size_t spur_carry_patterns(const struct spur_carry *carry, const char *const **p
 /* Takes events in time order, and calls the copier. False when out of memory. */
 bool spur_carry_see(struct spur_carry *carry, const struct spur_event *event);
 
+/* Lets time pass without an event, which ends the spans that gave their length when they began. */
+void spur_carry_advance(struct spur_carry *carry, int64_t time_ns);
+
 /* Takes a report in its place among the events, since a loss may have taken the end of a span. */
 void spur_carry_see_report(struct spur_carry *carry, const struct spur_report *report);
 

@@ -16,6 +16,11 @@ struct spur_keeper_entry {
     char key[];
 };
 
+struct spur_keeper_term {
+    int64_t end_ns;
+    struct spur_kept *kept;
+};
+
 /* What a key says about the thing whose address follows. */
 enum topic {
     TOPIC_STATE,
@@ -53,6 +58,7 @@ void spur_keeper_release(struct spur_keeper *keeper)
         spur_keeper_drop(keeper, kept);
     }
     spur_buffer_release(&keeper->key);
+    free(keeper->terms);
 }
 
 static struct spur_kept *add(struct spur_keeper *keeper, const struct spur_event *event,
@@ -90,6 +96,39 @@ struct spur_kept *spur_keeper_add(struct spur_keeper *keeper, const struct spur_
     return add(keeper, event, (struct spur_bytes){0});
 }
 
+void spur_keeper_advance(struct spur_keeper *keeper, int64_t time_ns)
+{
+    struct spur_keeper_term *terms = keeper->terms;
+    while (keeper->term_count && terms->end_ns <= time_ns) {
+        spur_keeper_drop(keeper, terms->kept);
+        size_t count = --keeper->term_count, at = 0;
+        for (size_t child; (child = 2 * at + 1) < count; at = child) {
+            child += child + 1 < count && terms[child + 1].end_ns < terms[child].end_ns;
+            if (terms[count].end_ns <= terms[child].end_ns)
+                break;
+            terms[at] = terms[child];
+        }
+        terms[at] = terms[count];
+    }
+}
+
+static void keep_complete(struct spur_keeper *keeper, const struct spur_tracker_step *step)
+{
+    struct spur_keeper_term term;
+    int64_t duration_ns = (int64_t)(step->record.end_ticks - step->record.ticks);
+    spur_keeper_advance(keeper, step->event->time_ns);
+    if (duration_ns <= 0 || __builtin_add_overflow(step->event->time_ns, duration_ns, &term.end_ns))
+        return;
+    keeper->failed |=
+        !SPUR_ARRAY_RESERVE(keeper->terms, keeper->term_capacity, keeper->term_count + 1);
+    if (keeper->failed || !(term.kept = spur_keeper_add(keeper, step->event)))
+        return;
+    size_t at = keeper->term_count++;
+    for (; at && keeper->terms[(at - 1) / 2].end_ns > term.end_ns; at = (at - 1) / 2)
+        keeper->terms[at] = keeper->terms[(at - 1) / 2];
+    keeper->terms[at] = term;
+}
+
 static void start_key(struct spur_keeper *keeper, enum topic topic, const void *thing)
 {
     keeper->key.size = 0;
@@ -109,7 +148,7 @@ static bool record_lasts(enum spur_fxt_kind kind)
 {
     return kind == SPUR_FXT_COUNTER || kind == SPUR_FXT_KERNEL_OBJECT ||
            kind == SPUR_FXT_USERSPACE_OBJECT || kind == SPUR_FXT_CONTEXT_SWITCH ||
-           kind == SPUR_FXT_LEGACY_CONTEXT_SWITCH;
+           kind == SPUR_FXT_LEGACY_CONTEXT_SWITCH || kind == SPUR_FXT_DURATION_COMPLETE;
 }
 
 bool spur_meaning_lasts(const struct spur_meaning *meaning)
@@ -176,6 +215,10 @@ void spur_keeper_note(struct spur_keeper *keeper, const struct spur_tracker_step
             start_key(keeper, topic, step->task);
             drop_by_key(keeper);
         }
+        return;
+    }
+    if (step->meaning->origin && step->record.kind == SPUR_FXT_DURATION_COMPLETE) {
+        keep_complete(keeper, step);
         return;
     }
     make_key(keeper, step);

@@ -17,7 +17,8 @@ static void ignore_end(void *context, struct spur_span *flow, bool is_unfinished
 
 void spur_timeline_init_flows(struct spur_timeline *timeline)
 {
-    timeline->flows.listener = (struct spur_span_listener){NULL, ignore_begin, ignore_end};
+    timeline->flows.listener = timeline->fxt.flows.listener =
+        (struct spur_span_listener){NULL, ignore_begin, ignore_end};
 }
 
 /* A viewer draws arrows between slices, so a flow that is in none gets one of no length. */
@@ -75,4 +76,29 @@ bool spur_timeline_put_flow(struct spur_timeline *timeline)
                  flow->serial);
     flow->mark = timeline->piece;
     return true;
+}
+
+static bool may_have_cut_flows(const struct spur_timeline *timeline)
+{
+    const struct spur_time_range *range = timeline->options->selection->range;
+    return timeline->options->carries &&
+           (timeline->piece > 1 || (range && range->begin_ns != INT64_MIN));
+}
+
+void spur_timeline_mend_fxt_flow(struct spur_timeline *timeline, struct spur_fxt_record *record)
+{
+    if (!timeline->file || !may_have_cut_flows(timeline))
+        return;
+    const struct spur_span_event edge = {.nesting = SPUR_NESTING_KEYED,
+                                         .thread = timeline->tracker.step.thread,
+                                         .key = {(const char *)&record->id, sizeof record->id}};
+    if (record->kind == SPUR_FXT_FLOW_STEP && !spur_spans_find(&timeline->fxt.flows, &edge))
+        record->kind = SPUR_FXT_FLOW_BEGIN;
+    if (record->kind == SPUR_FXT_FLOW_BEGIN && !spur_spans_begin(&timeline->fxt.flows, &edge))
+        spur_timeline_run_out_of_memory(timeline);
+    if (record->kind == SPUR_FXT_FLOW_END && !spur_spans_end(&timeline->fxt.flows, &edge)) {
+        record->kind = SPUR_FXT_INSTANT;
+        record->id = 0;
+        spur_timeline_count(timeline, SPUR_SHORT_NO_BEGIN);
+    }
 }

@@ -14,8 +14,7 @@
 #define ODD UINT64_C(0x9E3779B97F4A7C15)
 
 enum {
-    MOST_HELD = 512,
-    FIRST_SWEEP_COUNT = 64,
+    MOST_HELD = 512
 };
 
 void spur_timeline_init_fxt(struct spur_timeline *timeline)
@@ -35,8 +34,8 @@ void spur_timeline_release_fxt(struct spur_timeline *timeline)
     for (size_t i = 0; i < fxt->held_count; i++)
         free(fxt->held[i]);
     free(fxt->held);
-    free(fxt->lasting);
     spur_map_release(&fxt->declared_providers);
+    spur_spans_release(&fxt->flows);
 }
 
 /* Makes the record's provider the current one, and declares it if the piece has not. */
@@ -120,36 +119,7 @@ void spur_timeline_finish_fxt_piece(struct spur_timeline *timeline)
     spur_timeline_put_held(timeline);
     timeline->fxt.is_in_provider = false;
     spur_map_release(&timeline->fxt.declared_providers);
-}
-
-void spur_timeline_forget_past_completes(struct spur_timeline *timeline)
-{
-    struct spur_fxt_events *fxt = &timeline->fxt;
-    size_t count = 0;
-    for (size_t i = 0; i < fxt->lasting_count; i++)
-        if (((struct spur_record_copy *)fxt->lasting[i]->copy)->end_ns > timeline->time_ns)
-            fxt->lasting[count++] = fxt->lasting[i];
-        else
-            spur_keeper_drop(&timeline->keeper, fxt->lasting[i]);
-    fxt->lasting_count = count;
-    fxt->sweep_count = 2 * count;
-}
-
-/* A complete event is an open span until its time is up. */
-static void keep_complete(struct spur_timeline *timeline, struct spur_record_copy *complete)
-{
-    struct spur_fxt_events *fxt = &timeline->fxt;
-    int64_t duration_ns = (int64_t)(complete->record.end_ticks - complete->record.ticks);
-    if (duration_ns <= 0 ||
-        __builtin_add_overflow(timeline->time_ns, duration_ns, &complete->end_ns))
-        return;
-    if (fxt->lasting_count >= fxt->sweep_count + FIRST_SWEEP_COUNT)
-        spur_timeline_forget_past_completes(timeline);
-    if (!SPUR_ARRAY_RESERVE(fxt->lasting, fxt->lasting_capacity, fxt->lasting_count + 1))
-        spur_timeline_run_out_of_memory(timeline);
-    else if ((fxt->lasting[fxt->lasting_count] =
-                  spur_timeline_keep_until_dropped(timeline, complete)))
-        fxt->lasting_count++;
+    spur_spans_release(&timeline->fxt.flows);
 }
 
 static uint64_t show_task(struct spur_timeline *timeline, uint64_t id)
@@ -209,12 +179,17 @@ void spur_timeline_take_fxt_event(struct spur_timeline *timeline)
     if (step->record.kind == SPUR_FXT_INSTANT && spur_bytes_equal(step->record.category, ECHO))
         return;
     *restored = (struct spur_record_copy){step->record, .thread = step->thread,
-                                          .trace = step->event->type->trace};
+                                          .trace = step->event->type->trace,
+                                          .earlier_spans = timeline->tracker.spans.count};
     uint64_t shift = spur_timeline_ticks(timeline, timeline->time_ns) - (uint64_t)timeline->time_ns;
     record->ticks += shift;
-    if (record->kind == SPUR_FXT_DURATION_COMPLETE)
+    if (record->kind == SPUR_FXT_DURATION_COMPLETE) {
+        restored->end_ns = (int64_t)record->end_ticks;
         record->end_ticks += shift;
+    }
     show_ids(timeline, record);
+    if (record->kind >= SPUR_FXT_FLOW_BEGIN && record->kind <= SPUR_FXT_FLOW_END)
+        spur_timeline_mend_fxt_flow(timeline, record);
 
     if (record->kind <= SPUR_FXT_LOG)
         timeline->fxt.last_thread = record->thread;
@@ -239,8 +214,6 @@ void spur_timeline_take_fxt_event(struct spur_timeline *timeline)
                                                     .argument_count = 1});
     } else if (spur_meaning_lasts(step->meaning)) {
         spur_timeline_keep(timeline, restored);
-    } else if (record->kind == SPUR_FXT_DURATION_COMPLETE && timeline->options->carries) {
-        keep_complete(timeline, restored);
     }
 }
 

@@ -15,6 +15,7 @@ struct spur_record_copy {
 
     const struct spur_trace *trace; /* only if it is of FXT descent */
     int64_t end_ns;                 /* of a complete event */
+    uint64_t earlier_spans;         /* how many had begun before it */
 };
 
 /* In one block, for free(). NULL when out of memory. */

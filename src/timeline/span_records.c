@@ -151,16 +151,16 @@ struct spur_span_listener spur_timeline_span_listener(struct spur_timeline *time
     return (struct spur_span_listener){timeline, span_begun, span_ended};
 }
 
-void spur_timeline_reopen_spans(struct spur_timeline *timeline)
+struct spur_span *spur_timeline_reopen_spans(struct spur_timeline *timeline, struct spur_span *span,
+                                             uint64_t last_serial)
 {
-    const struct spur_spans *spans = &timeline->tracker.spans;
-    struct spur_span *lists[] = {spans->stacked.oldest, spans->keyed.oldest};
-    for (size_t i = 0; i < SPUR_COUNT_OF(lists); i++)
-        for (struct spur_span *span = lists[i]; span; span = span->next) {
-            const struct spur_kept *kept = span->attachment;
-            put_flagged(timeline, span, true, CONTINUED, kept ? kept->copy : NULL);
-            set_shown(timeline, span, true);
-        }
+    for (; span && span->serial <= last_serial; span = span->next) {
+        const struct spur_kept *kept = span->attachment;
+        spur_timeline_put_held(timeline);
+        put_flagged(timeline, span, true, CONTINUED, kept ? kept->copy : NULL);
+        set_shown(timeline, span, true);
+    }
+    return span;
 }
 
 void spur_timeline_close_spans(struct spur_timeline *timeline, bool is_last)

@@ -104,16 +104,32 @@ static void put_kept(struct spur_timeline *timeline, struct spur_record_copy cop
     spur_timeline_put(timeline, &copy.record);
 }
 
-static void put_carried(struct spur_timeline *timeline)
+/* Complete events and the spans of a thread may be inside each other, so they keep their order. */
+static void put_open_spans(struct spur_timeline *timeline)
 {
-    spur_timeline_forget_past_completes(timeline);
+    const struct spur_spans *spans = &timeline->tracker.spans;
+    struct spur_span *stacked = spans->stacked.oldest;
     for (const struct spur_kept *kept = timeline->keeper.first; kept; kept = kept->next) {
         const struct spur_record_copy *copy = kept->copy;
-        if (!copy->begins_span)
+        if (copy->record.kind == SPUR_FXT_DURATION_COMPLETE) {
+            stacked = spur_timeline_reopen_spans(timeline, stacked, copy->earlier_spans);
             put_kept(timeline, *copy);
+        }
     }
     spur_timeline_put_held(timeline);
-    spur_timeline_reopen_spans(timeline);
+    spur_timeline_reopen_spans(timeline, stacked, UINT64_MAX);
+    spur_timeline_reopen_spans(timeline, spans->keyed.oldest, UINT64_MAX);
+}
+
+static void put_carried(struct spur_timeline *timeline)
+{
+    spur_keeper_advance(&timeline->keeper, timeline->time_ns);
+    for (const struct spur_kept *kept = timeline->keeper.first; kept; kept = kept->next) {
+        const struct spur_record_copy *copy = kept->copy;
+        if (!copy->begins_span && copy->record.kind != SPUR_FXT_DURATION_COMPLETE)
+            put_kept(timeline, *copy);
+    }
+    put_open_spans(timeline);
 }
 
 static bool open_piece(void *state, const char *path, int64_t begin_ns, struct spur_error *error)

@@ -14,12 +14,11 @@ struct spur_fxt_events {
     struct spur_map declared_providers; /* in this piece */
     bool is_in_provider;
     uint32_t provider_id;
+    struct spur_spans flows; /* that began in this piece, if it is not the trace's start */
 
-    /* Complete events: those that wait for others with their start, and those that are carried. */
+    /* Complete events that wait for others with their start. */
     struct spur_record_copy **held;
     size_t held_count, held_capacity;
-    struct spur_kept **lasting;
-    size_t lasting_count, lasting_capacity, sweep_count;
 };
 
 struct spur_timeline {
@@ -174,8 +173,6 @@ void spur_timeline_put_fxt_record(struct spur_timeline *timeline,
 void spur_timeline_put_held(struct spur_timeline *timeline);
 void spur_timeline_finish_fxt_piece(struct spur_timeline *timeline);
 
-void spur_timeline_forget_past_completes(struct spur_timeline *timeline);
-
 /* Given the instant that tells of a loss. False if the stream is not of FXT descent. */
 bool spur_timeline_put_fxt_loss(struct spur_timeline *timeline, const struct spur_stream *stream,
                                 struct spur_fxt_record instant);
@@ -200,6 +197,9 @@ void spur_timeline_init_flows(struct spur_timeline *timeline);
 /* False for an end whose begin is not in the piece. */
 bool spur_timeline_put_flow(struct spur_timeline *timeline);
 
+/* Changes the kind of a step or an end of FXT descent if its begin was cut off. */
+void spur_timeline_mend_fxt_flow(struct spur_timeline *timeline, struct spur_fxt_record *record);
+
 /* ---- span_records.c ---- */
 
 /* Perfetto draws 512 levels, and an instant needs one too. */
@@ -210,6 +210,7 @@ SPUR_INLINE bool spur_span_is_async(const struct spur_span *span)
 
 struct spur_span_listener spur_timeline_span_listener(struct spur_timeline *timeline);
 
-/* At the time at hand. */
-void spur_timeline_reopen_spans(struct spur_timeline *timeline);
+/* At the time at hand. The first goes along a list up to a serial, and returns where it stopped. */
+struct spur_span *spur_timeline_reopen_spans(struct spur_timeline *timeline, struct spur_span *span,
+                                             uint64_t last_serial);
 void spur_timeline_close_spans(struct spur_timeline *timeline, bool is_last);

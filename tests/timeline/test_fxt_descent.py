@@ -10,7 +10,7 @@ from fxt.fxt_words import BEGIN, COMPLETE, END, INSTANT, buffer_full, large_blob
 from importer import convert, split
 from support.tools import corpus, spur
 
-ASYNC_BEGIN, ASYNC_END = 5, 7
+ASYNC_BEGIN, ASYNC_END, FLOW_BEGIN, FLOW_STEP, FLOW_END = 5, 7, 8, 9, 10
 
 
 def event(kind, time, name, *last):
@@ -101,3 +101,44 @@ def test_rules_apply_to_instants(tmp_path):
     source = file_of(tmp_path / "in.fxt", event(INSTANT, 1, "up"), event(INSTANT, 2, "down"))
     timeline = convert(tmp_path / "out.fxt", source, "--span=up,down", is_whole=False)
     assert timeline.outline() == [("up", 1, 2, 0)] and len(timeline.slices) == 1
+
+
+NESTED = [event(BEGIN, 0, "outer"), event(COMPLETE, 1, "middle", 1800), event(BEGIN, 2, "inner"),
+          event(COMPLETE, 3, "over", 900), event(INSTANT, 950, "early"), event(END, 1500, ""),
+          event(END, 1900, "")]
+
+
+def test_complete_events_and_spans_keep_their_nesting(form, tmp_path):
+    source = file_of(tmp_path / "in.fxt", *NESTED)
+    nested = [("outer", 1000, 1900, 0), ("middle", 1000, 1800, 1), ("inner", 1000, 1500, 2)]
+    assert split(tmp_path / "out", form, "1us", source, is_whole=False)[-1].outline() == nested
+    assert convert(tmp_path / f"cut.{form}", source, "--begin=0.000001000",
+                   is_whole=False).outline() == nested
+
+
+def test_open_complete_events_are_carried_into_ctf(tmp_path):
+    source = file_of(tmp_path / "in.fxt", *NESTED)
+    spur("convert", source, "-o", tmp_path / "out", "--format=ctf2", "--split=1us")
+    last = convert(tmp_path / "last.fxt", max((tmp_path / "out").iterdir()), is_whole=False)
+    assert last.outline() == [("outer", 0, 1900, 0), ("middle", 1, 1800, 1), ("inner", 2, 1500, 2)]
+
+
+def test_of_many_complete_events_the_open_ones_are_carried(tmp_path):
+    ends = random.Random(1).sample(range(500, 1500), 300)
+    source = file_of(tmp_path / "in.fxt", *(
+        fxt_words.event(i, kind=COMPLETE, on=(1, i), last=[end]) for i, end in enumerate(ends)),
+        event(INSTANT, 1000, "next"))
+    last = split(tmp_path / "out", "fxt", "1us", source, is_whole=False)[-1]
+    assert [s.end for s in last.of_kind("span")] == [end for end in ends if end > 1000]
+
+
+def test_flows_that_began_before_the_piece(form, tmp_path):
+    source = file_of(tmp_path / "in.fxt", event(COMPLETE, 0, "first", 9),
+                     event(FLOW_BEGIN, 1, "long", 1), event(FLOW_BEGIN, 2, "short", 2),
+                     event(COMPLETE, 1000, "second", 1009), event(FLOW_STEP, 1001, "long", 1),
+                     event(COMPLETE, 1010, "third", 1019), event(FLOW_END, 1011, "long", 1),
+                     event(FLOW_END, 1012, "short", 2))
+    for piece in (split(tmp_path / "out", form, "1us", source, is_whole=False)[-1],
+                  convert(tmp_path / f"cut.{form}", source, "--begin=0.000001", is_whole=False)):
+        assert [(start.name, end.name) for start, end in piece.arrows] == [("second", "third")]
+        assert piece.outline("instant") == [("short", 1012, 1012, 1)]
