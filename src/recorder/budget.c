@@ -102,10 +102,12 @@ bool spur_budget_balance(const struct spur_budget *budget, struct spur_process *
         struct spur_pool *pool = &processes[i]->pool;
         int64_t wanted = spur_pool_wanted(pool);
         if (wanted) {
+            /* One that holds most of the memory already may not strip the others bare. */
+            const int64_t floor = pool->held_count > usable / 2 ? usable / 4 / (int64_t)count : 0;
             /* It ran dry, so an even share is not enough for it. */
             top_up(&balance, pool, MAX(level, MIN(2 * (int64_t)pool->granted, all_free / 2)),
-                   level / 2);
-            top_up(&balance, pool, wanted, 0);
+                   MAX(floor, level / 2));
+            top_up(&balance, pool, wanted, floor);
             is_short |= pool->free_count < wanted && all_free < wanted;
         } else if (pool->free_count <= level / 2) {
             top_up(&balance, pool, level, level);

@@ -1,11 +1,10 @@
 #include "recorder/card_access.h"
 
 #include "recorder/fault_guard.h"
+#include "recorder/liveness.h"
 #include "recorder/shared_memory.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -33,7 +32,7 @@ void spur_card_segments_each(spur_segment_visitor *visit, void *context)
             continue;
         if (status.shm_perm.mode & SHM_DEST)
             visit(context, segment);
-        else if (status.shm_cpid > 0 && kill(status.shm_cpid, 0) != 0 && errno == ESRCH)
+        else if (spur_process_is_gone(status.shm_cpid))
             shmctl(segment, IPC_RMID, NULL); /* its maker was killed before it could do this */
     }
 }
@@ -125,7 +124,9 @@ enum spur_card_use spur_card_use(const struct spur_card_access *card, const stru
     if (card->has_faulted || shmctl(card->segment, IPC_STAT, &status) != 0 || status.shm_nattch < 2)
         return SPUR_CARD_UNUSED;
     const struct spur_seat *other = &card->view.header->seats[!spur_engine_seat(user->engine)];
-    return status.shm_nattch == 2 && atomic_load(&other->pid) ? SPUR_CARD_DOUBTFUL : SPUR_CARD_USED;
+    const pid_t pid = status.shm_nattch == 2 ? atomic_load(&other->pid) : 0;
+    return pid && !spur_process_is_gone(pid) && !spur_process_is_zombie(pid) ? SPUR_CARD_DOUBTFUL
+                                                                             : SPUR_CARD_USED;
 }
 
 void spur_card_close(struct spur_card_access *card)

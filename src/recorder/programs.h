@@ -29,8 +29,9 @@ struct spur_program {
     struct spur_program_event *events;
     size_t event_count, event_capacity;
 
-    size_t routed_count;  /* of events, whose switches are set */
-    uint32_t routes_size; /* in the area that is in use */
+    size_t routed_count;   /* of events, whose switches are set */
+    size_t first_newly_on; /* no event before it is */
+    uint32_t routes_size;  /* in the area that is in use */
     bool has_any_on;
     uint32_t slots_given;
     struct spur_program_slot slots[SPUR_SLOT_COUNT];

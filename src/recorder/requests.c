@@ -23,7 +23,7 @@ static bool give_pool(struct spur_presence *presence, const struct spur_request 
     if (!spur_user_provide_bell(user, error))
         return false;
     int *descriptors = answer->descriptors;
-    if ((descriptors[1] = fcntl(user->bell.beacon_descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
+    if ((descriptors[1] = fcntl(user->bell->beacon_descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
         return spur_error_from_errno(error, "cannot make buffers");
     if (!spur_presence_give_pool(presence, request->takes_barriers, &descriptors[0], error)) {
         close(descriptors[1]);

@@ -166,6 +166,7 @@ static void route_events(struct writing *writing, size_t first)
     struct spur_program *program = writing->program;
     writing->number = ++program->user->engine->writings;
     writing->has_overflowed = false;
+    program->first_newly_on = first;
     for (size_t i = first; i < program->event_count; i++) {
         struct spur_program_event *event = &program->events[i];
         uint64_t on;
@@ -200,7 +201,7 @@ static void follow_up(struct spur_program *program, uint64_t newly_on)
             spur_state_replay(program, slot, false);
         }
     }
-    for (size_t i = 0; newly_on && i < program->event_count; i++)
+    for (size_t i = program->first_newly_on; newly_on && i < program->event_count; i++)
         program->events[i].newly_on = 0;
 }
 

@@ -1,10 +1,8 @@
 #include "recorder/tenancy.h"
 
+#include "recorder/liveness.h"
 #include "recorder/members.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -80,36 +78,6 @@ int spur_tenancy_slot(const struct spur_tenancy *tenancy, const struct spur_prog
     return -1;
 }
 
-static bool declare(const struct spur_presence *presence, bool only_new, struct spur_error *error)
-{
-    const struct spur_tenancy *tenancy = presence->tenancy;
-    const struct spur_program *program = presence->program;
-    const unsigned slot = spur_tenancy_slot(tenancy, program) % SPUR_SLOT_COUNT;
-    for (size_t i = 0; presence->store && i < program->event_count; i++) {
-        const struct spur_program_event *event = &program->events[i];
-        if (!((only_new ? event->newly_on : event->ever_on) >> slot & 1))
-            continue;
-        const struct spur_declaration declaration = spur_declaration_of(
-            event->type, tenancy->channel->number, tenancy->verdicts[event->type->id].id);
-        if (!spur_store_declare(presence->store, &declaration, error))
-            return false;
-    }
-    return true;
-}
-
-void spur_tenancy_declare_new(struct spur_tenancy *tenancy, const struct spur_program *program)
-{
-    struct spur_error error;
-    for (size_t i = 0; i < tenancy->presence_count; i++) {
-        if (tenancy->presences[i]->program != program)
-            continue;
-        if (!declare(tenancy->presences[i], true, &error))
-            spur_registry_refuse(&tenancy->user->registry, error.message);
-        if (!tenancy->channel->is_per_process)
-            return;
-    }
-}
-
 static struct spur_store *hold_store(struct spur_tenancy *tenancy, pid_t pid,
                                      struct spur_error *error)
 {
@@ -130,6 +98,41 @@ static void drop_store(const struct spur_tenancy *tenancy, struct spur_store *st
 {
     if (store && store != tenancy->store)
         spur_store_drop(store);
+}
+
+static bool declare(const struct spur_tenancy *tenancy, const struct spur_program *program,
+                    struct spur_store *store, bool only_new, struct spur_error *error)
+{
+    const unsigned slot = spur_tenancy_slot(tenancy, program) % SPUR_SLOT_COUNT;
+    for (size_t i = only_new ? program->first_newly_on : 0; i < program->event_count; i++) {
+        const struct spur_program_event *event = &program->events[i];
+        if (!((only_new ? event->newly_on : event->ever_on) >> slot & 1))
+            continue;
+        const struct spur_declaration declaration = spur_declaration_of(
+            event->type, tenancy->channel->number, tenancy->verdicts[event->type->id].id);
+        if (!spur_store_declare(store, &declaration, error))
+            return false;
+    }
+    return true;
+}
+
+/* A user's trace is made at once, so that it opens even if no event comes. */
+void spur_tenancy_declare_new(struct spur_tenancy *tenancy, const struct spur_program *program)
+{
+    struct spur_recording_channel *channel = tenancy->channel;
+    struct spur_error error;
+    bool is_declared = true;
+    if (!channel->recording->archive)
+        return;
+    if (!channel->is_per_process)
+        is_declared = hold_store(tenancy, 0, &error) &&
+                      declare(tenancy, program, tenancy->store, true, &error);
+    for (size_t i = 0; channel->is_per_process && i < tenancy->presence_count; i++)
+        if (tenancy->presences[i]->program == program)
+            is_declared &= declare(tenancy, program, tenancy->presences[i]->store, true, &error);
+    if (!is_declared)
+        spur_registry_refuse(&tenancy->user->registry, error.message);
+    spur_recording_wake(channel->recording);
 }
 
 struct spur_presence *spur_presence_find(const struct spur_tenancy *tenancy,
@@ -163,7 +166,8 @@ struct spur_presence *spur_presence_add(struct spur_tenancy *tenancy, struct spu
     }
     *presence = (struct spur_presence){tenancy, program, pid, own_pid};
     if (tenancy->channel->recording->archive &&
-        !((presence->store = hold_store(tenancy, pid, error)) && declare(presence, false, error))) {
+        !((presence->store = hold_store(tenancy, pid, error)) &&
+          declare(tenancy, program, presence->store, false, error))) {
         drop_store(tenancy, presence->store);
         free(presence);
         return NULL;
@@ -262,23 +266,15 @@ void spur_program_collect_losses(struct spur_program *program, unsigned number)
     slot->lost_ns = now;
 }
 
-/* Keeps no descriptor per process. A reused id only makes the end seen later. */
 static bool has_ended(const struct spur_presence *presence)
 {
-    if (kill(presence->pid, 0) != 0 && errno == ESRCH)
-        return true;
     /* A zombie's threads may have died in the middle of events, holding chunks that others need. */
     const struct spur_pool *pool = &presence->process.pool;
     bool withholds = false;
     for (uint32_t i = 0; presence->has_pool && i < pool->held_count; i++)
         withholds |= pool->held[i].asked_ms != 0;
-    struct pollfd exit_watch = {withholds ? (int)syscall(SYS_pidfd_open, presence->pid, 0) : -1,
-                                POLLIN};
-    if (exit_watch.fd < 0)
-        return false;
-    bool is_zombie = poll(&exit_watch, 1, 0) == 1;
-    close(exit_watch.fd);
-    return is_zombie;
+    return spur_process_is_gone(presence->pid) ||
+           (withholds && spur_process_is_zombie(presence->pid));
 }
 
 static void retire(struct spur_presence *presence)

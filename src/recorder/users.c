@@ -50,7 +50,7 @@ void spur_user_drop(struct spur_user *user)
         return;
     struct spur_engine *engine = user->engine;
     SPUR_LIST_REMOVE(engine->users, engine->user_count, user);
-    spur_bell_stop(&user->bell);
+    spur_bell_stop(user->bell);
     if (user->lifelines >= 0)
         close(user->lifelines);
     spur_registry_release(&user->registry);
@@ -81,16 +81,16 @@ void spur_users_publish_scale(const struct spur_engine *engine)
 {
     /* Relaxed: the scale stands alone. */
     for (size_t i = 0; i < engine->user_count; i++)
-        if (engine->users[i]->bell.beacon)
-            atomic_store_explicit(&engine->users[i]->bell.beacon->tick_scale,
+        if (engine->users[i]->bell)
+            atomic_store_explicit(&engine->users[i]->bell->beacon->tick_scale,
                                   engine->timebase.scale, memory_order_relaxed);
 }
 
 bool spur_user_provide_bell(struct spur_user *user, struct spur_error *error)
 {
-    if (user->bell.beacon)
+    if (user->bell)
         return true;
-    if (!spur_bell_start(&user->bell, user->engine->rings, error))
+    if (!(user->bell = spur_bell_start(user->engine->rings, error)))
         return false;
     spur_users_publish_scale(user->engine);
     return true;

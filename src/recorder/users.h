@@ -18,7 +18,7 @@ struct spur_user {
     struct spur_registry registry;
     const struct spur_registered_type **events; /* by their ids */
     size_t event_count, event_capacity;
-    struct spur_bell bell;
+    struct spur_bell *bell;
     int lifelines; /* see card_access.c */
     uint64_t lifeline_count;
     size_t program_count, presence_count, table_bytes;

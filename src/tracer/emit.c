@@ -111,7 +111,11 @@ static inline __attribute__((always_inline)) struct spur__room
 begin_with(struct spur_writer *writer, uint32_t id, uint32_t least_room)
 {
     struct spur_lane *lane = writer->lane;
-    if (UNLIKELY(!lane || atomic_load_explicit(&lane->busy, memory_order_relaxed)))
+    if (UNLIKELY(!lane))
+        return no_room(NULL);
+    /* First, so that the loads below overlap with it. Signal handlers are caught by `last_ns`. */
+    const uint64_t counter = writer->anchor_reach ? spur_read_ticks() : 0;
+    if (UNLIKELY(atomic_load_explicit(&lane->busy, memory_order_relaxed)))
         return no_room(NULL);
 
     SPUR_STOP_POINT("entering");
@@ -126,9 +130,7 @@ begin_with(struct spur_writer *writer, uint32_t id, uint32_t least_room)
         return no_room(lane);
     unsigned char *at = (unsigned char *)chunk - room;
 
-    if (UNLIKELY(!writer->anchor_reach))
-        return begin_with_slow_clock(writer, chunk, at, id);
-    uint64_t ticks = spur_read_ticks() - writer->anchor_ticks;
+    uint64_t ticks = counter - writer->anchor_ticks;
     uint64_t now = writer->anchor_ns + (ticks * writer->tick_scale >> 32);
     if (UNLIKELY(ticks >= writer->anchor_reach || now <= writer->last_ns ||
                  !is_within_short_header(writer, now)))
@@ -155,6 +157,8 @@ static inline void put_context(unsigned char *to, const struct spur_writer *writ
 /* For an event with one route, but with a context, or in another channel than the last. */
 static __attribute__((noinline)) struct spur__room begin_elsewhere(uint64_t word, uintptr_t ip)
 {
+    if (word & SPUR_WORD_LIST)
+        return no_room(NULL);
     struct spur_writer *first = spur_thread.writer, *writer = first;
     while (writer && (writer->key != spur_word_key(word) || writer->channel != SPUR_CHANNEL_EVENTS))
         writer = spur_next_writer(writer, first);
@@ -225,13 +229,14 @@ static bool append_to_open_chunk(const struct event *event)
     if (!atomic_load_explicit(&event->hold.lane->open, memory_order_relaxed) || !chunk)
         return false;
     uint32_t room = (uint32_t)atomic_load_explicit(&chunk->committed, memory_order_relaxed);
-    struct spur_sink sink = {(unsigned char *)chunk - room, (unsigned char *)chunk, room};
+    unsigned char *at = (unsigned char *)chunk - room;
     uint64_t now = spur_writer_next_time(writer);
-    if (!is_within_short_header(writer, now))
+    if (room < SPUR_SHORT_HEADER_SIZE || !is_within_short_header(writer, now))
         return false;
-    unsigned char header[SPUR_SHORT_HEADER_SIZE];
-    put_short_header(header, event->id, now);
-    if (!spur_sink_put(&sink, header, sizeof header) || !put_body(&sink, event))
+    put_short_header(at, event->id, now);
+    struct spur_sink sink = {at + SPUR_SHORT_HEADER_SIZE, (unsigned char *)chunk,
+                             room - SPUR_SHORT_HEADER_SIZE};
+    if (!put_body(&sink, event))
         return false;
     set_time(writer, chunk, now);
     commit(chunk, sink.room);
@@ -334,6 +339,8 @@ static __attribute__((noinline)) void emit_to_seats(const struct spur_tracepoint
 
     for (unsigned seat = 0; seat < SPUR_SEAT_COUNT; seat++) {
         uint64_t words[SPUR_SLOT_COUNT];
+        if (!atomic_load_explicit(&event_switch->words[seat], memory_order_relaxed))
+            continue;
         for (unsigned i = 0, count = spur_routes_choose(event_switch, seat, &subject, words);
              i < count; i++)
             store(&(struct event){&subject,

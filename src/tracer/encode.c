@@ -102,11 +102,30 @@ static bool put_field(struct spur_sink *sink, const struct spur_schema_field *fi
     return true;
 }
 
+/* Most fields are one number, and a call to memcpy() would cost more than all the rest. */
+static inline bool put_plain_number(struct spur_sink *sink, const struct spur_schema_field *field,
+                                    const unsigned char *owner)
+{
+    unsigned char *at = sink->at;
+    if (!spur_is_plain_number(field) || !at || !owner || sink->room < sizeof(uint64_t) ||
+        sink->chunk_end - at < (ptrdiff_t)sizeof(uint64_t))
+        return false;
+    const unsigned size = spur_kind_size(field->kind);
+    uint64_t bits = spur_load_unsigned(owner + field->offset, size);
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+        bits <<= 64 - 8 * size;
+    sink->at += size;
+    sink->room -= size;
+    memcpy(at, &bits, sizeof bits);
+    return true;
+}
+
 static bool put_fields(struct spur_sink *sink, const struct spur_schema_field *fields,
                        uint32_t count, const unsigned char *owner)
 {
     for (uint32_t i = 0; i < count; i++)
-        if (!(fields[i].flags & SPUR_SCHEMA_FILTER_ONLY) && !put_field(sink, &fields[i], owner))
+        if (!(fields[i].flags & SPUR_SCHEMA_FILTER_ONLY) &&
+            !put_plain_number(sink, &fields[i], owner) && !put_field(sink, &fields[i], owner))
             return false;
     return true;
 }

@@ -102,7 +102,7 @@ int spur_link_call(unsigned number, struct spur_exchange *exchange)
     int failure = call_peer(&peers[number], exchange);
     if (failure == ENOENT || failure == EACCES || failure == ENOTDIR)
         failure = call_by_name(number, exchange);
-    if (failure == ETIMEDOUT)
+    if (failure == ETIMEDOUT || failure == ECONNRESET)
         atomic_store(&seat->gave_up_at, pulse + 1);
     return failure;
 }

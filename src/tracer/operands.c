@@ -118,19 +118,13 @@ static bool give_context(struct spur_filter_value *value, struct spur_subject *s
 }
 
 /* The hops may be changing, so no sequence of them leads outside the event's own values. */
-bool spur_load_operand(void *context, uint32_t operand, struct spur_filter_value *value)
+static __attribute__((noinline)) bool follow_hops(const volatile struct spur_filter_hop *hops,
+                                                  struct spur_subject *subject,
+                                                  struct spur_filter_value *value)
 {
-    struct spur_subject *subject = context;
-    const volatile uint32_t *first = SPUR_CARD_AT(
-        &spur_own_card, subject->filter + sizeof(struct spur_bound_filter) + operand * UINT64_C(4),
-        uint32_t);
     struct place place = {0};
-    for (uint64_t i = 0, offset = first ? *first : 0; i < SPUR_MAX_FILTER_HOPS; i++) {
-        const volatile struct spur_filter_hop *shared = SPUR_CARD_AT(
-            &spur_own_card, offset + i * sizeof(struct spur_filter_hop), struct spur_filter_hop);
-        if (!shared)
-            return false;
-        const struct spur_filter_hop hop = *shared;
+    for (unsigned i = 0; i < SPUR_MAX_FILTER_HOPS; i++) {
+        const struct spur_filter_hop hop = hops[i];
         switch (hop.action) {
         case SPUR_HOP_FIELD:
             if (!enter_field(&place, subject, hop.index))
@@ -154,4 +148,29 @@ bool spur_load_operand(void *context, uint32_t operand, struct spur_filter_value
         }
     }
     return false;
+}
+
+bool spur_load_operand(void *context, uint32_t operand, struct spur_filter_value *value)
+{
+    struct spur_subject *subject = context;
+    const volatile uint32_t *first = SPUR_CARD_AT(
+        &spur_own_card, subject->filter + sizeof(struct spur_bound_filter) + operand * UINT64_C(4),
+        uint32_t);
+    /* Routes are never at the card's very end, so even the shortest list has this much after it. */
+    const volatile struct spur_filter_hop *hops = spur_card_at(
+        &spur_own_card, first ? *first : 0, SPUR_MAX_FILTER_HOPS * sizeof *hops, alignof(uint32_t));
+    if (!hops)
+        return false;
+
+    /* Most filters read an integer of the event itself. */
+    const uint32_t index = hops[0].index;
+    if (hops[0].action == SPUR_HOP_FIELD && hops[1].action == SPUR_HOP_VALUE && subject->values &&
+        index < subject->tracepoint->field_count) {
+        const struct spur_schema_field *field = &subject->tracepoint->fields[index];
+        if (spur_kind_is_integer(field->kind) && spur_is_plain_number(field))
+            return give_integer(
+                value,
+                spur_load_integer(field, (const unsigned char *)subject->values + field->offset));
+    }
+    return follow_hops(hops, subject, value);
 }

@@ -9,38 +9,47 @@ enum {
     MOST_TRIES = 1000, /* each failed one takes a change of rules, or a scribbler */
 };
 
-/* The evaluator checks all else itself. */
-static bool is_sound(const struct spur_filter_program *program, uint32_t size)
+/* False if the copy could lead the evaluator astray. It checks all else itself. */
+static bool copy_program(struct spur_filter_program *copy, const void *shared, uint32_t size)
 {
-    if (program->instruction_count > (size - sizeof *program) / sizeof *program->instructions)
+    const volatile struct spur_filter_program *program = shared;
+    const uint32_t count = copy->instruction_count = program->instruction_count;
+    const uint64_t code_size = sizeof *copy + (uint64_t)count * sizeof *copy->instructions;
+    if (code_size > size)
         return false;
-    for (uint32_t i = 0; i < program->instruction_count; i++) {
-        const struct spur_filter_instruction *step = &program->instructions[i];
-        bool jumps = step->opcode == SPUR_FILTER_AND_THEN || step->opcode == SPUR_FILTER_OR_ELSE;
-        if ((jumps && step->argument <= i) ||
-            (step->opcode == SPUR_FILTER_PUSH_PATTERN &&
-             (step->argument > size || step->size > size - step->argument)))
+    for (uint32_t i = 0; i < count; i++) {
+        const struct spur_filter_instruction step = {program->instructions[i].opcode,
+                                                     program->instructions[i].size,
+                                                     program->instructions[i].argument};
+        bool jumps = step.opcode == SPUR_FILTER_AND_THEN || step.opcode == SPUR_FILTER_OR_ELSE;
+        if ((jumps && step.argument <= i) ||
+            (step.opcode == SPUR_FILTER_PUSH_PATTERN &&
+             (step.argument > size || step.size > size - step.argument)))
             return false;
+        copy->instructions[i] = step;
     }
+    if (size > code_size)
+        memcpy((char *)copy + code_size, (const char *)shared + code_size, size - code_size);
     return true;
 }
 
 /* Runs a copy, which cannot change once it has been checked. */
-static bool passes_program(uint32_t offset, struct spur_subject *subject)
+static inline __attribute__((always_inline)) bool passes_program(uint32_t offset,
+                                                                 struct spur_subject *subject)
 {
-    const volatile uint32_t *stated_size = SPUR_CARD_AT(&spur_own_card, offset, uint32_t);
-    uint32_t size = stated_size ? *stated_size : 0;
-    const void *shared = spur_card_at(&spur_own_card, offset, size, 1);
-    if (!shared || size < sizeof(struct spur_filter_program))
+    const volatile struct spur_filter_program *head =
+        SPUR_CARD_AT(&spur_own_card, offset, struct spur_filter_program);
+    const uint32_t size = head ? head->size_bytes : 0;
+    if (size < sizeof *head || size > spur_own_card.size - offset)
         return false;
 
     alignas(8) unsigned char on_stack[STACK_PROGRAM_SIZE];
     void *copy = size <= sizeof on_stack ? on_stack : spur_map_zeros(NULL, size);
     if (!copy)
         return true; /* better one event too many than one lost unseen */
-    memcpy(copy, shared, size);
+    bool is_sound = copy_program(copy, (const void *)head, size);
     SPUR_STOP_POINT("filtering");
-    bool passes = is_sound(copy, size) && spur_filter_accepts(copy, spur_load_operand, subject);
+    bool passes = is_sound && spur_filter_accepts(copy, spur_load_operand, subject);
     if (copy != on_stack)
         munmap(copy, size);
     return passes;

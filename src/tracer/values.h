@@ -53,6 +53,13 @@ static inline size_t spur_field_stride(const struct spur_schema_field *field)
     return field->size ? field->size : spur_kind_size(spur_stored_kind(field));
 }
 
+/* One number, which lies in its owner as the trace stores it. */
+static inline bool spur_is_plain_number(const struct spur_schema_field *field)
+{
+    return field->kind <= SPUR_SCHEMA_BOOL && field->shape == SPUR_SCHEMA_ONE &&
+           !(field->flags & SPUR_SCHEMA_INDIRECT);
+}
+
 /* An integer, enum, bool or pointer, cut to its stored width and then extended by its sign. */
 static inline int64_t spur_load_integer(const struct spur_schema_field *field,
                                         const unsigned char *at)

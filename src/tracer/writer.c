@@ -151,7 +151,8 @@ struct survey {
     uint64_t last_ns, last_chosen;
 };
 
-static struct survey survey_writers(const struct spur_hold *hold)
+static inline __attribute__((always_inline)) struct survey
+survey_writers(const struct spur_hold *hold)
 {
     struct survey survey = {0};
     struct spur_writer *first = own_writers();
@@ -200,7 +201,7 @@ static enum spur_outlook provide_writer(const struct spur_hold *hold)
 enum spur_outlook spur_writer_hold(struct spur_hold *hold)
 {
     for (;;) {
-        struct survey survey = survey_writers(hold);
+        const struct survey survey = survey_writers(hold);
         struct spur_writer *writer = hold->writer = survey.idle;
         if (writer && (hold->lane = writer->lane) && (hold->attachment = writer->attachment)) {
             spur_lane_enter(hold->lane);
@@ -259,12 +260,17 @@ uint64_t spur_writer_next_time(struct spur_writer *writer)
 
 void spur_writers_close_chunks(void)
 {
+    /* A handler's event could unmap a writer. */
+    sigset_t signals;
+    spur_block_signals(&signals);
     struct spur_writer *first = own_writers();
     for (struct spur_writer *writer = first; writer; writer = spur_next_writer(writer, first)) {
         struct spur_lane *lane = writer->lane;
-        if (lane && !atomic_load_explicit(&lane->busy, memory_order_relaxed))
+        if (spur_attachment_is_served(writer->attachment) &&
+            !atomic_load_explicit(&lane->busy, memory_order_relaxed))
             spur_lane_close_chunk(lane);
     }
+    spur_restore_signals(&signals);
 }
 
 int32_t spur_thread_id(void)

@@ -227,7 +227,9 @@ struct spur_card_view {
 static inline struct spur_card_view spur_card_view_of(void *memory, uint32_t size, bool is_private)
 {
     struct spur_card_view view = {memory, size};
-    const uint32_t part = size / 16 / 64 * 64, count = is_private ? 1 : SPUR_SEAT_COUNT;
+    const uint32_t part = (size - SPUR_MAX_FILTER_HOPS * sizeof(struct spur_filter_hop)) / 16 / 64 *
+                          64,
+                   count = is_private ? 1 : SPUR_SEAT_COUNT;
     uint32_t end = 16 * part;
     for (unsigned half = 0; half < 2; half++) {
         uint32_t route_size = is_private ? 4 * part : part, state_size = is_private ? 0 : 2 * part;
@@ -241,11 +243,11 @@ static inline struct spur_card_view spur_card_view_of(void *memory, uint32_t siz
     return view;
 }
 
-/* NULL unless that many bytes are there, at an offset that is a multiple of `alignment`. */
+/* NULL unless that many bytes are there, and aligned. Both numbers are far from overflowing. */
 static inline void *spur_card_at(const struct spur_card_view *card, uint64_t offset, uint64_t size,
                                  size_t alignment)
 {
-    return offset && offset % alignment == 0 && offset <= card->size && size <= card->size - offset
+    return offset && offset % alignment == 0 && offset + size <= card->size
                ? (char *)card->header + offset
                : NULL;
 }
