@@ -1,0 +1,5 @@
+import pytest
+
+from rig import open_rig
+
+rig = pytest.fixture(open_rig, name="rig")

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "commands.h"
+
+/* The faults of a program that has gone wrong. */
+extern const struct command misdeeds[];

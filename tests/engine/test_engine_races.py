@@ -1,0 +1,116 @@
+"""A writer waits or dies at each step of the lock-free path, while the engine acts."""
+
+import time
+
+import pytest
+
+from rig import PID, events
+from support.recording import Source, tally, whole
+from support.tools import spur
+
+IN_AN_EVENT = ["entering", "busy", "open", "timed", "written", "committed"]
+BETWEEN_CHUNKS = ["closing", "closed", "popped", "described"]
+BEFORE = 10
+
+
+def stop_at(subject, point, first=BEFORE):
+    subject("ticks", 0, 0, first)
+    subject("trap", point)
+    assert subject("until", 0, first) == f"at {point}"
+
+
+def times(trace):
+    lines = spur("print", trace, "--clock-cycles").stdout.splitlines()
+    return [int(line[1:line.index("]")]) for line in lines]
+
+
+@pytest.mark.parametrize("point", IN_AN_EVENT + BETWEEN_CHUNKS)
+def test_a_flush_keeps_its_word_about_a_waiting_writer(rig, point):
+    subject, recording = rig.subject(), rig.engine().record(memory=0)
+    stop_at(subject, point)
+    time.sleep(0.003)
+    recording("flush")
+    complete_ns = int(recording("follow", recording.path))
+    flushed, _ = recording.totals()
+    assert flushed >= BEFORE and tally(recording.path) == (0, {0: whole(flushed)})
+
+    count = int(subject("go"))
+    assert flushed == count - (point != "committed")
+    subject("ticks", 0, count, 1000)
+    assert tally(recording.finish()) == (0, {0: whole(count + 1000)})
+    stamps = times(recording.path)
+    assert stamps[flushed - 1] <= complete_ns < stamps[flushed] and stamps[-1] < time.monotonic_ns()
+
+
+@pytest.mark.parametrize("point", IN_AN_EVENT + BETWEEN_CHUNKS)
+def test_others_take_the_memory_from_around_a_waiting_writer(rig, point):
+    subject, recording = rig.subject(2), rig.engine().record(memory=0)
+    thread, child = subject.start("thread"), subject.start()
+    stop_at(subject, point)
+    thread("ticks", 1, 0, 30_000)
+    recording("stop")
+    recording("start")
+    child("ticks", 2, 0, 30_000)
+    count = int(subject("go"))
+    assert tally(recording.finish()) == (0, {0: whole(count), 1: whole(30_000), 2: whole(30_000)})
+
+
+@pytest.mark.parametrize("point", IN_AN_EVENT + BETWEEN_CHUNKS)
+def test_a_writer_that_is_killed_leaves_all_it_committed(rig, point):
+    subject, recording = rig.subject(), rig.engine().record(memory=0)
+    stop_at(subject, point)
+    subject.kill()
+    lost, sources = tally(recording.finish())
+    assert (lost, sources[0]) == (0, whole(sources[0].count))
+    if point in IN_AN_EVENT:
+        assert sources[0].count == BEFORE + (point == "committed")
+
+
+@pytest.mark.parametrize("ending", ["destroy", "untrack", "kill"])
+@pytest.mark.parametrize("point", IN_AN_EVENT + BETWEEN_CHUNKS + ["attaching", "attached"])
+def test_a_pool_is_taken_from_under_a_writer(rig, point, ending):
+    subject, engine = rig.subject(), rig.engine()
+    recording = engine.record(memory=0)
+    stop_at(subject, point, 0 if point.startswith("attach") else BEFORE)
+    if ending == "kill":
+        engine.kill()
+        engine = rig.engine()
+    else:
+        recording(*(["destroy"] if ending == "destroy" else ["track", PID]))
+    later = engine.record()
+    # As from a signal handler, which must unmap nothing. Signals are blocked at the other points.
+    if point in IN_AN_EVENT + ["closing", "closed"]:
+        subject("ticks", 1, 0, 1000)
+    subject("go")
+    subject("ticks", 2, 0, 1000)
+    lost, sources = tally(later.finish())
+    assert (lost, sources[2]) == (0, whole(1000)) and sources.get(1, whole(1000)) == whole(1000)
+    assert sources.get(0, whole(1)).count == 1
+
+
+@pytest.mark.parametrize("changes", [1, 2, 3])
+@pytest.mark.parametrize("point", ["routing", "filtering"])
+def test_routes_change_while_they_are_read(rig, point, changes):
+    subject, engine = rig.subject(), rig.engine()
+    changing = engine.record(("*", "number == 99"))
+    steady = engine.record(("test:tick", "source == 0 && check != 1"))
+    stop_at(subject, point)
+    for turn in range(changes):
+        changing.rules(("*", " && ".join(["number != 10"] * (turn + 2))), ("*", 'text == "x*"'))
+    assert subject("go") == "11"
+    subject("ticks", 0, 11, 9)
+    assert tally(steady.finish()) == (0, {0: whole(20)})
+    assert tally(changing.finish()) == (0, {0: Source(9, 11, 19, 0)})
+
+
+@pytest.mark.parametrize("point", ["written", "committed"])
+def test_a_flush_meets_an_event_of_many_chunks(rig, point):
+    subject, recording = rig.subject(), rig.engine().record(memory=0)
+    subject("trap", point)
+    assert subject("mark", "abcde", 4000) == f"at {point}"
+    recording("flush")
+    assert recording.totals() == (int(point == "committed"), 0)
+    subject("go")
+    subject("ticks", 0, 0, 20_000)
+    assert tally(recording.finish()) == (0, {0: whole(20_000)})
+    assert events(recording.path, "test:mark") == [f'{{ text = "{"abcde" * 4000}" }}']
