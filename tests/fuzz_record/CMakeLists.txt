@@ -1,1 +1,2 @@
 spur_fuzzer(fuzz_registration spur_recorder)
+spur_fuzzer(fuzz_card spur_recorder)
