@@ -102,7 +102,8 @@ bool spur_store_declare(struct spur_store *store, const struct spur_declaration 
 /*
  * Takes a piece whose bytes a process may still be changing. Only sound events are kept and the
  * rest are counted as dropped; false says that there were such. After a write has failed, the
- * archive says so once and only counts.
+ * archive says so once and only counts, until a rotation or clear. A flat archive believes the
+ * events that it writes straight out, and checks only the piece's times and counts.
  */
 bool spur_store_take(struct spur_store *store, const struct spur_piece *piece);
 

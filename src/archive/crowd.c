@@ -23,6 +23,7 @@ static void sift_down(struct cursor *heap, size_t count, size_t at)
 static struct cursor start(struct spur_kept_slice *kept, const struct spur_walk_table *table)
 {
     struct spur_slice_head *head = &kept->slice.head;
+    spur_slice_check(&kept->slice, table);
     struct spur_event_walk walk = spur_slice_walk(&kept->slice, table);
     if (!spur_event_walk_peek(&walk, &head->begin_ns))
         head->begin_ns = head->end_ns;

@@ -24,8 +24,7 @@ struct spur_slice_head spur_slice_head_of(const struct spur_piece *piece)
     return head;
 }
 
-/* Makes all that it claims possible, and returns whether it was. */
-static bool check_head(struct spur_slice_head *head)
+bool spur_slice_check_head(struct spur_slice_head *head)
 {
     const struct spur_slice_head claimed = *head;
     head->event_count = MIN(head->event_count, head->size / SPUR_SHORT_HEADER_SIZE);
@@ -41,7 +40,7 @@ static bool check_head(struct spur_slice_head *head)
 bool spur_slice_check(struct spur_slice *slice, const struct spur_walk_table *table)
 {
     struct spur_slice_head *head = &slice->head;
-    bool is_possible = check_head(head);
+    bool is_possible = spur_slice_check_head(head);
     struct spur_event_walk walk = spur_slice_walk(slice, table);
     spur_event_walk_run(&walk);
     slice->last_event_ns = walk.count ? walk.ns : 0;

@@ -34,9 +34,12 @@ static inline struct spur_event_walk spur_slice_walk(const struct spur_slice *sl
 
 /*
  * Makes the slice sound: the first event that is not, and all after it, become losses. Returns
- * whether it was sound already. The functions below take sound slices only.
+ * whether it was sound already. Only sound slices may be cut.
  */
 bool spur_slice_check(struct spur_slice *slice, const struct spur_walk_table *table);
+
+/* The same for its times and counts alone. */
+bool spur_slice_check_head(struct spur_slice_head *head);
 
 /* Takes off the events that `walk` has stepped over, and the losses, and returns them. */
 struct spur_slice spur_slice_cut(struct spur_slice *slice, const struct spur_event_walk *walk);

@@ -228,6 +228,16 @@ static struct spur_slice copy_piece(const struct spur_piece *piece, struct spur_
     return slice;
 }
 
+/*
+ * A flat archive records its user's own children, and the walk would make it slower than a thread
+ * that emits strings. It is done only for events that may have to be told apart later.
+ */
+static bool is_trusted(const struct spur_archive *archive, const struct spur_stream_kind *kind)
+{
+    return archive->options.is_flat && !archive->buffers.path && !kind->file_bytes &&
+           !archive->channels[kind->id / 2].definition.history_bytes;
+}
+
 bool spur_store_take(struct spur_store *store, const struct spur_piece *piece)
 {
     struct spur_error ignored;
@@ -236,7 +246,8 @@ bool spur_store_take(struct spur_store *store, const struct spur_piece *piece)
     if (!kind || store->is_finished)
         return false;
     struct spur_slice slice = copy_piece(piece, scratch);
-    bool is_sound = spur_slice_check(&slice, &kind->table);
+    bool is_sound = is_trusted(store->archive, kind) ? spur_slice_check_head(&slice.head)
+                                                     : spur_slice_check(&slice, &kind->table);
 
     spur_pool_file_note_taking(&piece->origin, &slice);
     keep(store, &slice, kind);

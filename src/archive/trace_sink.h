@@ -30,7 +30,7 @@ struct spur_trace_sink {
     struct spur_error failure;
 };
 
-/* The slice is sound, and the catalog has its class. */
+/* The catalog has its class. It must be sound if the size of files is limited. */
 void spur_trace_sink_put(struct spur_trace_sink *sink, const struct spur_slice *slice);
 
 /* Writes metadata, what waits, and indexes. With no stream class there is no trace yet. */

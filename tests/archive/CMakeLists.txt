@@ -14,7 +14,9 @@ endif()
 
 spur_program(drive_archive SOURCES drive.c made_up.c stop_points.c USES spur_archive)
 
+spur_program(ticker SOURCES ticker.c USES spur_trace Threads::Threads)
+
 spur_unit_test(test_live_mark spur_archive)
-foreach(module test_archive_layout test_archive_history test_archive_kills)
+foreach(module test_archive_layout test_archive_history test_archive_kills test_archive_daemon)
   spur_python_test(${module})
 endforeach()
