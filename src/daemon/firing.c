@@ -54,6 +54,16 @@ static struct spur_firing *place_firing(struct spur_trigger *trigger, size_t roo
     return trigger->last_firing = firing;
 }
 
+static void keep_text(struct spur_firing *firing, const char *text)
+{
+    if (text && firing->text && strcmp(text, firing->text) == 0) /* as all through a storm */
+        return;
+    free(firing->text);
+    firing->text = text ? strdup(text) : NULL;
+    if (firing->text)
+        spur_force_utf8(firing->text);
+}
+
 void spur_trigger_fire(struct spur_trigger *trigger, struct spur_notification news)
 {
     trigger->fired++;
@@ -61,11 +71,7 @@ void spur_trigger_fire(struct spur_trigger *trigger, struct spur_notification ne
     struct spur_firing *firing = room ? place_firing(trigger, room) : NULL;
     if (!firing)
         return;
-    const char *text = news.event ? news.event : news.path;
-    free(firing->text);
-    firing->text = text ? strdup(text) : NULL;
-    if (firing->text)
-        spur_force_utf8(firing->text);
+    keep_text(firing, news.event ? news.event : news.path);
     news.event = news.event ? firing->text : NULL;
     news.path = news.path ? firing->text : NULL;
 
