@@ -13,6 +13,6 @@ spur_room(daemon SOURCES
 install(CODE "
   get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE)
   get_filename_component(spur \"${CMAKE_INSTALL_BINDIR}/spur\" ABSOLUTE BASE_DIR \"\${prefix}\")
-  configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/spur.service.in\"
-    \"${CMAKE_CURRENT_BINARY_DIR}/spur.service\" @ONLY)")
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/spur.service DESTINATION lib/systemd/system)
+  set(unit \"\${prefix}/lib/systemd/system/spur.service\")
+  configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/spur.service.in\" \"\$ENV{DESTDIR}\${unit}\" @ONLY)
+  list(APPEND CMAKE_INSTALL_MANIFEST_FILES \"\${unit}\")")
