@@ -21,6 +21,3 @@ spur_room(convert SOURCES
   replaceable.c
   sieve.c
   USES spur_analysis spur_read spur_timeline spur_write)
-# The command links both write/ and export/, which each have a function of this name.
-cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL
-  target_compile_definitions spur_write PRIVATE spur_output_append=spur_write_output_append)

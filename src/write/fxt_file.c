@@ -22,9 +22,9 @@ void spur_fxt_drain(struct spur_fxt_writer *writer, struct spur_bytes payload)
     writer->at = writer->words;
     if (writer->has_failed)
         return;
-    if (spur_output_append(writer->file, writer->words, size, writer->written_bytes) &&
-        spur_output_append(writer->file, payload.data, payload.size, writer->written_bytes) &&
-        spur_output_append(writer->file, zeros, padding, writer->written_bytes)) {
+    if (spur_append_whole(writer->file, writer->words, size, writer->written_bytes) &&
+        spur_append_whole(writer->file, payload.data, payload.size, writer->written_bytes) &&
+        spur_append_whole(writer->file, zeros, padding, writer->written_bytes)) {
         writer->written_bytes += size + payload.size + padding;
     } else {
         spur_error_from_errno(&writer->failure, "cannot write '%s'", writer->path);
@@ -54,7 +54,7 @@ struct spur_fxt_writer *spur_fxt_writer_open(const char *path, struct spur_error
         spur_error_no_memory(error);
         return NULL;
     }
-    writer->file = spur_output_create(AT_FDCWD, path);
+    writer->file = spur_create_appendable(AT_FDCWD, path);
     if (writer->file < 0) {
         if (errno == EEXIST)
             spur_error_set(error, "'%s' exists, and a trace is never overwritten", path);

@@ -6,12 +6,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-int spur_output_create(int folder, const char *name)
+int spur_create_appendable(int folder, const char *name)
 {
     return openat(folder, name, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-bool spur_output_append(int file, const void *bytes, size_t size, uint64_t whole_bytes)
+bool spur_append_whole(int file, const void *bytes, size_t size, uint64_t whole_bytes)
 {
     if (spur_write_all(file, bytes, size))
         return true;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* Creates a file that does not exist yet, for appending. -1 leaves errno set. */
-int spur_output_create(int folder, const char *name);
+int spur_create_appendable(int folder, const char *name);
 
 /* Appends, or cuts the file back to `whole_bytes` and returns false with errno set. */
-bool spur_output_append(int file, const void *bytes, size_t size, uint64_t whole_bytes);
+bool spur_append_whole(int file, const void *bytes, size_t size, uint64_t whole_bytes);

@@ -46,7 +46,7 @@ static bool update_metadata(struct spur_trace_writer *writer, struct spur_error 
     if (!spur_metadata_generate(&writer->walk, writer->encoder->trace_class,
                                 writer->options.ctf_version, &text, error))
         spur_trace_writer_fail(writer, error);
-    else if (!spur_output_append(writer->metadata, text.bytes, text.size, writer->metadata_bytes))
+    else if (!spur_append_whole(writer->metadata, text.bytes, text.size, writer->metadata_bytes))
         fail_to_write(writer, "metadata", error);
     writer->metadata_bytes += text.size;
     spur_buffer_release(&text);
@@ -60,8 +60,8 @@ static bool append(struct spur_trace_writer *writer, const char *name, uint64_t 
     int file = openat(writer->folder, name, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (file < 0)
         return fail_to_write(writer, name, error);
-    if (!spur_output_append(file, first.data, first.size, *size) ||
-        !spur_output_append(file, second.data, second.size, *size)) {
+    if (!spur_append_whole(file, first.data, first.size, *size) ||
+        !spur_append_whole(file, second.data, second.size, *size)) {
         fail_to_write(writer, name, error);
         close(file);
         return false;
@@ -95,8 +95,8 @@ bool spur_stream_write_out(struct spur_stream_writer *stream, struct spur_bytes 
 static bool create_file(const struct spur_trace_writer *writer, const char *name, const void *bytes,
                         size_t size, struct spur_error *error)
 {
-    int file = spur_output_create(writer->folder, name);
-    bool is_made = (file >= 0 && spur_output_append(file, bytes, size, 0)) ||
+    int file = spur_create_appendable(writer->folder, name);
+    bool is_made = (file >= 0 && spur_append_whole(file, bytes, size, 0)) ||
                    spur_error_from_errno(error, "cannot create '%s/%s'", writer->path, name);
     if (file >= 0)
         close(file);
@@ -168,7 +168,7 @@ static bool open_folder(struct spur_trace_writer *writer, const char *path,
         return false;
     writer->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (writer->folder >= 0)
-        writer->metadata = spur_output_create(writer->folder, "metadata");
+        writer->metadata = spur_create_appendable(writer->folder, "metadata");
     return writer->metadata >= 0 ||
            spur_error_from_errno(error, "cannot create '%s/metadata'", path);
 }
