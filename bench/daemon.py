@@ -11,11 +11,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Table, check, medians, output_of, words
+from measure import Table, check, output_of, words
 from tracers import BUFFER_MEGABYTES, Tracers
 
 EVENTS = 10_000_000
-STARTS = 300
+STARTS = 200
 CROWD, EVENTS_EACH = 500, 1000
 IDLE_PROGRAMS, IDLE_SECONDS = 10, 10
 
@@ -151,8 +151,8 @@ def always_on(tracers: Tracers, table: Table) -> None:
         for side in spur, lttng:
             side.check_guests(STARTS, 0)
         emitting(table, spur, lttng)
-        table.ratio(f"{CROWD} programs at once, every event kept", medians(
-            lambda: crowd_milliseconds(spur), lambda: crowd_milliseconds(lttng), 3), "ms", None)
+        table.ratio(f"{CROWD} programs at once, every event kept",
+                    (crowd_milliseconds(spur), crowd_milliseconds(lttng)), "ms", None)
     finally:
         output_of([tracers.spur, "daemon", "--stop"], spur.env)
     for side in spur, lttng:
