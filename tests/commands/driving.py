@@ -74,5 +74,5 @@ def settings_of(session):
         for channel in session["channels"]]
     tracked = {key: ids if ids == "all" else sorted(ids) for key, ids in session["tracked"].items()}
     output = session["snapshot_output"] and {**session["snapshot_output"], "id": None}
-    return {**session, "created": None, "totals": None, "channels": by_repr(channels),
-            "tracked": tracked, "snapshot_output": output}
+    return {**session, "created": None, "totals": None, "live_url": None,
+            "channels": by_repr(channels), "tracked": tracked, "snapshot_output": output}
