@@ -24,3 +24,12 @@ void spur_fxt_origin_restore(const struct spur_fxt_origin *origin, const struct 
 
 /* The name in a provider's info record, which the trace's environment keeps; or NULL. */
 const char *spur_fxt_origin_provider_name(const struct spur_trace *trace, uint32_t provider_id);
+
+/* The providers that have a name, one for each entry of the environment. False for other entries.
+ */
+bool spur_fxt_origin_provider_at(const struct spur_trace *trace, size_t index,
+                                 uint32_t *provider_id);
+
+/* Whose full buffers the losses of a stream of FXT descent are. False, and no change, if nobody's.
+ */
+bool spur_fxt_origin_provider_of_losses(const struct spur_stream *stream, uint32_t *provider_id);

@@ -1,6 +1,8 @@
 /* What a lane has to say about loss and damage. */
 #include "read/lane.h"
 
+#include "read/fxt_origin.h"
+
 #include <inttypes.h>
 
 bool spur_lane_fail_no_memory(struct spur_lane *lane)
@@ -81,9 +83,11 @@ static void report_loss(struct spur_lane *lane, enum spur_report_kind kind, uint
 
     const char *thing = kind == SPUR_REPORT_LOST_EVENTS ? "event" : "packet";
     struct spur_error line;
-    if (lane->stream->trace->fxt)
-        spur_error_set(&line, "%s: a provider's buffer was full, so it may have discarded events",
-                       lane->stream->path);
+    uint32_t provider;
+    if (lane->stream->trace->fxt && spur_fxt_origin_provider_of_losses(lane->stream, &provider))
+        spur_error_set(
+            &line, "%s: provider %" PRIu32 "'s buffer was full, so it may have discarded events",
+            lane->stream->path, provider);
     else if (report.count)
         spur_error_set(&line, "%s: the tracer discarded %" PRIu64 " %s%s", lane->stream->path,
                        count, thing, count == 1 ? "" : "s");

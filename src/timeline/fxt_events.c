@@ -114,9 +114,22 @@ void spur_timeline_put_fxt_record(struct spur_timeline *timeline,
     spur_timeline_put(timeline, &original->record);
 }
 
+/* That a provider took part is worth knowing even if it has no events. */
+static void declare_silent_providers(struct spur_timeline *timeline, const struct spur_trace *trace)
+{
+    uint32_t id;
+    for (size_t i = 0; i < trace->trace_class->environment_count; i++)
+        if (spur_fxt_origin_provider_at(trace, i, &id) &&
+            !spur_map_get(&timeline->fxt.declared_providers, &id, sizeof id))
+            enter_provider(timeline, trace, id);
+}
+
 void spur_timeline_finish_fxt_piece(struct spur_timeline *timeline)
 {
+    const struct spur_reader *reader = timeline->tracker.reader;
     spur_timeline_put_held(timeline);
+    for (size_t i = 0; timeline->options->keeps_everything && i < reader->trace_count; i++)
+        declare_silent_providers(timeline, reader->traces[i]);
     timeline->fxt.is_in_provider = false;
     spur_map_release(&timeline->fxt.declared_providers);
     spur_spans_release(&timeline->fxt.flows);
@@ -221,14 +234,15 @@ bool spur_timeline_put_fxt_loss(struct spur_timeline *timeline, const struct spu
                                 struct spur_fxt_record instant)
 {
     const struct spur_stream_plan *plan = stream->plan;
-    if (!plan->type_count || !timeline->tracker.meanings[plan->types->index].origin)
+    if (!stream->trace->fxt &&
+        (!plan->type_count || !timeline->tracker.meanings[plan->types->index].origin))
         return false;
 
     spur_timeline_put_held(timeline);
-    /* Which provider it was is not known any more; a full buffer is the last thing that one tells.
-     */
-    spur_timeline_put(timeline, &(struct spur_fxt_record){SPUR_FXT_PROVIDER_EVENT,
-                                                          .id = timeline->fxt.provider_id,
+    uint32_t provider = timeline->fxt.provider_id;
+    spur_fxt_origin_provider_of_losses(stream, &provider);
+    enter_provider(timeline, stream->trace, provider);
+    spur_timeline_put(timeline, &(struct spur_fxt_record){SPUR_FXT_PROVIDER_EVENT, .id = provider,
                                                           .type = SPUR_FXT_PROVIDER_BUFFER_FULL});
     instant.thread = timeline->fxt.last_thread;
     instant.argument_count = 0;

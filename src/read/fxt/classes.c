@@ -2,9 +2,11 @@
 
 #include "read/fxt/fields.h"
 #include "read/fxt_origin.h"
+#include "read/reader.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define MAX_NAMED_PROVIDERS 1024
 
@@ -179,4 +181,12 @@ bool spur_fxt_classes_name_provider(struct spur_fxt_classes *classes,
 const char *spur_fxt_origin_provider_name(const struct spur_trace *trace, uint32_t provider_id)
 {
     return spur_trace_environment_text(trace, provider_key_of(provider_id).text);
+}
+
+bool spur_fxt_origin_provider_at(const struct spur_trace *trace, size_t index,
+                                 uint32_t *provider_id)
+{
+    const char *name = trace->trace_class->environment[index].name;
+    *provider_id = (uint32_t)strtoul(name + strcspn(name, "0123456789"), NULL, 10);
+    return strcmp(name, provider_key_of(*provider_id).text) == 0;
 }

@@ -1,5 +1,7 @@
 #include "read/fxt/order.h"
 
+#include "read/fxt_origin.h"
+
 #define UNTIMED_STREAM 0
 
 static unsigned own_stream(const struct spur_fxt_order *order)
@@ -7,11 +9,9 @@ static unsigned own_stream(const struct spur_fxt_order *order)
     return 1 + 2 * order->section;
 }
 
-static struct spur_stream *stream_for(struct spur_fxt_order *order, unsigned id)
+static struct spur_stream *add_stream(struct spur_fxt_order *order, uint64_t id)
 {
     struct spur_reader *reader = order->reader;
-    if (order->streams[id])
-        return order->streams[id];
     struct spur_stream *stream = SPUR_ARENA_NEW(&reader->arena, struct spur_stream, 1);
     if (!stream ||
         !SPUR_ARRAY_RESERVE(reader->streams, reader->stream_capacity, reader->stream_count + 1))
@@ -28,11 +28,23 @@ static struct spur_stream *stream_for(struct spur_fxt_order *order, unsigned id)
         .path = order->trace->path,
         .ends_rise = true,
     };
-    return order->streams[id] = reader->streams[reader->stream_count++] = stream;
+    return reader->streams[reader->stream_count++] = stream;
+}
+
+static struct spur_stream *stream_for(struct spur_fxt_order *order, uint64_t id)
+{
+    const struct spur_reader *reader = order->reader;
+    if (id < SPUR_COUNT_OF(order->streams))
+        return order->streams[id] ? order->streams[id]
+                                  : (order->streams[id] = add_stream(order, id));
+    for (size_t i = order->first_stream; i < reader->stream_count; i++)
+        if (reader->streams[i]->id == id)
+            return reader->streams[i];
+    return add_stream(order, id);
 }
 
 /* An empty packet at the time that the stream has reached. NULL on failure. */
-static struct spur_packet_entry *add_packet(struct spur_fxt_order *order, unsigned stream_id,
+static struct spur_packet_entry *add_packet(struct spur_fxt_order *order, uint64_t stream_id,
                                             struct spur_fxt_recipe recipe, uint64_t offset_bytes)
 {
     struct spur_fxt_source *source = order->trace->fxt;
@@ -181,16 +193,17 @@ bool spur_fxt_order_cut(struct spur_fxt_order *order, uint64_t end_offset, uint6
     return true;
 }
 
-static struct spur_packet_entry *add_mark(struct spur_fxt_order *order, uint64_t offset_bytes)
+static struct spur_packet_entry *add_mark(struct spur_fxt_order *order, uint64_t stream_id,
+                                          uint64_t offset_bytes)
 {
-    return add_packet(order, own_stream(order), (struct spur_fxt_recipe){SPUR_FXT_RECIPE_SORTED},
+    return add_packet(order, stream_id, (struct spur_fxt_recipe){SPUR_FXT_RECIPE_SORTED},
                       offset_bytes);
 }
 
 bool spur_fxt_order_add_damage(struct spur_fxt_order *order, uint64_t offset_bytes,
                                const char *problem)
 {
-    struct spur_packet_entry *gap = add_mark(order, offset_bytes);
+    struct spur_packet_entry *gap = add_mark(order, own_stream(order), offset_bytes);
     if (!gap)
         return false;
     gap->content_bits = 0;
@@ -198,13 +211,28 @@ bool spur_fxt_order_add_damage(struct spur_fxt_order *order, uint64_t offset_byt
     return gap->damage || spur_error_no_memory(order->error);
 }
 
-/* A loss lies between two packets. */
-bool spur_fxt_order_add_loss(struct spur_fxt_order *order)
+/* A loss lies between two packets, at the time that the section has reached. */
+bool spur_fxt_order_add_loss(struct spur_fxt_order *order, uint32_t provider_id)
 {
-    struct spur_packet_entry *after = add_mark(order, 0) ? add_mark(order, 0) : NULL;
-    if (after)
-        after->discarded++;
-    return after;
+    const struct spur_stream *own = order->streams[own_stream(order)];
+    uint64_t time = own ? own->packets[own->packet_count - 1].end_cycles : 0;
+    for (unsigned is_after = 0; is_after < 2; is_after++) {
+        struct spur_packet_entry *mark =
+            add_mark(order, (uint64_t)(order->section + 1) << 32 | provider_id, 0);
+        if (!mark)
+            return false;
+        mark->begin_cycles = mark->end_cycles = time;
+        mark->discarded += is_after;
+    }
+    return true;
+}
+
+bool spur_fxt_origin_provider_of_losses(const struct spur_stream *stream, uint32_t *provider_id)
+{
+    uint64_t section = (stream->id >> 32) - 1;
+    if (section < SPUR_FXT_MAX_SECTIONS)
+        *provider_id = (uint32_t)stream->id;
+    return section < SPUR_FXT_MAX_SECTIONS;
 }
 
 void spur_fxt_order_freeze(struct spur_fxt_order *order)
@@ -232,9 +260,10 @@ bool spur_fxt_order_finish(struct spur_fxt_order *order)
         return false;
     /* What has no time, or comes before any, is at the first one. */
     uint64_t first = find_first_time(order);
-    for (size_t id = 0; id < SPUR_COUNT_OF(order->streams); id++)
-        for (size_t i = 0; order->streams[id] && i < order->streams[id]->packet_count; i++) {
-            struct spur_packet_entry *entry = &order->streams[id]->packets[i];
+    const struct spur_reader *reader = order->reader;
+    for (size_t index = order->first_stream; index < reader->stream_count; index++)
+        for (size_t i = 0; i < reader->streams[index]->packet_count; i++) {
+            struct spur_packet_entry *entry = &reader->streams[index]->packets[i];
             if (entry->end_cycles < first)
                 entry->begin_cycles = entry->end_cycles = first;
         }

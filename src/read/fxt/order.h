@@ -8,7 +8,8 @@
  * the file has gone back in time, and a new *section* starts with a new floor and two new streams.
  *
  * Of two events with the same time, the earlier in the file is never in a later stream, so merging
- * keeps their order. Untimed events are stream 0.
+ * keeps their order. Untimed events are stream 0. A provider's full buffers have a stream in each
+ * section, whose id holds the provider's, since that is what a conversion to CTF keeps.
  */
 #pragma once
 
@@ -32,6 +33,7 @@ struct spur_fxt_order {
     struct spur_reader *reader;
     struct spur_trace *trace;
     struct spur_error *error;
+    size_t first_stream;  /* the index of the trace's first among the reader's */
     uint64_t slice_bytes; /* of input or of events: past either, a slice should end */
 
     struct spur_fxt_slice slice;
@@ -69,7 +71,7 @@ bool spur_fxt_order_cut(struct spur_fxt_order *order, uint64_t end_offset, uint6
 /* Each of these three goes between two slices. */
 bool spur_fxt_order_add_damage(struct spur_fxt_order *order, uint64_t offset_bytes,
                                const char *problem);
-bool spur_fxt_order_add_loss(struct spur_fxt_order *order);
+bool spur_fxt_order_add_loss(struct spur_fxt_order *order, uint32_t provider_id);
 void spur_fxt_order_freeze(struct spur_fxt_order *order);
 
 /* After the last cut. */

@@ -25,6 +25,7 @@ struct scan {
     struct spur_fxt_order order;
     uint64_t damage_count, unlisted_damage_offset, loss_count;
     uint64_t generic_count, too_late_count;
+    uint32_t last_full_provider;
 };
 
 /* Ends the slice at the offset, and starts the next where the reader is. */
@@ -125,9 +126,12 @@ static bool take_record(struct scan *scan, struct spur_fxt_record *record)
     if (spur_fxt_is_event(record->kind))
         return take_event(scan, record);
     spur_fxt_shapes_doubt(scan->shapes);
-    if (record->kind == SPUR_FXT_PROVIDER_EVENT && record->type == SPUR_FXT_PROVIDER_BUFFER_FULL)
+    if (record->kind == SPUR_FXT_PROVIDER_EVENT && record->type == SPUR_FXT_PROVIDER_BUFFER_FULL) {
+        scan->last_full_provider = (uint32_t)record->id;
         return scan->loss_count++ >= MAX_REPORTS ||
-               (cut(scan, offset) && spur_fxt_order_add_loss(&scan->order));
+               (cut(scan, offset) &&
+                spur_fxt_order_add_loss(&scan->order, scan->last_full_provider));
+    }
     if (tables->history_bytes > MAX_HISTORY_BYTES && !scan->order.is_frozen) {
         if (!cut(scan, offset))
             return false;
@@ -182,7 +186,8 @@ static bool add_last_reports(struct scan *scan)
     struct spur_error line;
     spur_error_set(&line, "from here on there are %" PRIu64 " more bad places, not listed",
                    scan->damage_count - MAX_REPORTS);
-    return (scan->loss_count <= MAX_REPORTS || spur_fxt_order_add_loss(&scan->order)) &&
+    return (scan->loss_count <= MAX_REPORTS ||
+            spur_fxt_order_add_loss(&scan->order, scan->last_full_provider)) &&
            (scan->damage_count <= MAX_REPORTS ||
             spur_fxt_order_add_damage(&scan->order, scan->unlisted_damage_offset, line.message));
 }
@@ -272,11 +277,9 @@ static bool finish(struct scan *scan, struct spur_trace *trace)
     trace->plan = spur_plan_compile(trace->trace_class, trace->clock_offset_ns, scan->error);
     if (!trace->plan)
         return spur_error_prefix(scan->error, "%s", trace->path);
-    for (size_t i = 0; i < SPUR_COUNT_OF(scan->order.streams); i++) {
-        struct spur_stream *stream = scan->order.streams[i];
-        if (stream)
-            stream->plan = stream->origin.stream = trace->plan->streams;
-    }
+    const struct spur_reader *reader = scan->order.reader;
+    for (size_t i = scan->order.first_stream; i < reader->stream_count; i++)
+        reader->streams[i]->plan = reader->streams[i]->origin.stream = trace->plan->streams;
     trace->fxt->content_bytes = scan->records->offset_bytes;
     trace->fxt->full_buffer_count = scan->loss_count;
     return true;
@@ -285,7 +288,7 @@ static bool finish(struct scan *scan, struct spur_trace *trace)
 bool spur_fxt_open_trace(struct spur_reader *reader, struct spur_trace *trace,
                          struct spur_error *error)
 {
-    struct scan scan = {.error = error, .order = {reader, trace, error}};
+    struct scan scan = {.error = error, .order = {reader, trace, error, reader->stream_count}};
     bool opened = start(&scan, reader, trace) && take_all(&scan) && finish(&scan, trace);
     spur_fxt_order_release(&scan.order);
     spur_fxt_reader_close(scan.records);
