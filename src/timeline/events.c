@@ -8,7 +8,7 @@ enum {
 
 void spur_timeline_keep(struct spur_timeline *timeline, const struct spur_record_copy *original)
 {
-    if (!timeline->options->carries)
+    if (!timeline->keeps)
         return;
     timeline->to_keep = original;
     spur_keeper_note(&timeline->keeper, &timeline->tracker.step);
@@ -17,7 +17,7 @@ void spur_timeline_keep(struct spur_timeline *timeline, const struct spur_record
 struct spur_kept *spur_timeline_keep_until_dropped(struct spur_timeline *timeline,
                                                    const struct spur_record_copy *original)
 {
-    if (!timeline->options->carries)
+    if (!timeline->keeps)
         return NULL;
     timeline->to_keep = original;
     return spur_keeper_add(&timeline->keeper, timeline->tracker.step.event);
@@ -36,15 +36,14 @@ SPUR_INLINE const struct spur_fxt_record *make_instant(struct spur_timeline *tim
 
 SPUR_INLINE void put_instant(struct spur_timeline *timeline)
 {
-    const struct spur_event *event = timeline->tracker.step.event;
-    struct spur_argument_plan *plan = timeline->arguments.plans_by_type[event->type->index];
-    struct spur_fxt_thread thread = spur_timeline_ids(timeline, timeline->tracker.step.thread);
-    uint64_t ticks = spur_timeline_instant_ticks(timeline, timeline->tracker.step.thread);
-    if (plan && timeline->sink->try_instant &&
-        timeline->sink->try_instant(timeline->file, event, plan, ticks, thread))
+    struct spur_thread *thread = timeline->tracker.step.thread;
+    const struct spur_event_head head = {SPUR_FXT_INSTANT,
+                                         spur_timeline_instant_ticks(timeline, thread),
+                                         spur_timeline_ids(timeline, thread)};
+    if (spur_timeline_try_quickly(timeline, &head))
         return;
-    timeline->instant.ticks = ticks;
-    timeline->instant.thread = thread;
+    timeline->instant.ticks = head.ticks;
+    timeline->instant.thread = head.thread;
     spur_timeline_put_with_fields(timeline, make_instant(timeline));
 }
 
@@ -109,7 +108,7 @@ static SPUR_OUTLINE void take_meaningful_event(struct spur_timeline *timeline)
     }
     if (meaning->is_state)
         spur_timeline_look_up_symbol(timeline);
-    if (meaning->is_state && timeline->options->carries)
+    if (meaning->is_state && timeline->keeps)
         spur_timeline_keep(
             timeline, &(struct spur_record_copy){*make_instant(timeline), .thread = step->thread});
 }

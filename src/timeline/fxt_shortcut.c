@@ -94,23 +94,39 @@ SPUR_INLINE uint64_t *put_array(struct spur_fxt_shortcut *shortcut, uint64_t *at
     return at;
 }
 
+/* The bits of the record's header that give its category and name; 0 to give up. */
+SPUR_INLINE uint64_t find_names(struct spur_fxt_shortcut *shortcut, struct spur_argument_plan *plan,
+                                const struct spur_event_head *head)
+{
+    struct spur_memo category, name;
+    if (head->kind == SPUR_FXT_INSTANT) {
+        if (!recall(shortcut, &plan->name_memo, &plan->meaning->name) ||
+            !recall(shortcut, &plan->category_memo, &plan->meaning->category))
+            return 0;
+        category = plan->category_memo;
+        name = plan->name_memo;
+    } else if (!look_up(shortcut, &category, head->category) ||
+               !look_up(shortcut, &name, head->name)) {
+        return 0;
+    }
+    return (uint64_t)category.index << 32 | (uint64_t)name.index << 48;
+}
+
 bool spur_fxt_shortcut_put(struct spur_fxt_shortcut *shortcut, const struct spur_event *event,
-                           struct spur_argument_plan *plan, uint64_t ticks,
-                           struct spur_fxt_thread thread)
+                           struct spur_argument_plan *plan, const struct spur_event_head *head)
 {
     struct spur_fxt_writer *writer = shortcut->writer;
-    uint64_t count = plan->count;
-    if (count > SPUR_FXT_MAX_ARGUMENTS ||
-        !recall(shortcut, &plan->name_memo, &plan->meaning->name) ||
-        !recall(shortcut, &plan->category_memo, &plan->meaning->category) ||
-        !recall_thread(shortcut, thread))
+    uint64_t count = plan->count, names = find_names(shortcut, plan, head);
+    if (count > SPUR_FXT_MAX_ARGUMENTS || !names || !recall_thread(shortcut, head->thread))
         return false;
 
-    uint64_t *at = spur_fxt_put_word(spur_fxt_begin(writer), ticks);
+    uint64_t *at = spur_fxt_put_word(spur_fxt_begin(writer), head->ticks);
     for (struct spur_argument_node *node = plan->nodes, *end = node + count; node < end; node++) {
         uint64_t bits = spur_bits_in(event, node->field);
         struct spur_bytes label;
-        if (node->form == SPUR_FORM_ARRAY)
+        if (node->field == head->omitted)
+            count--;
+        else if (node->form == SPUR_FORM_ARRAY)
             at = put_array(shortcut, at, node, bits, &count);
         else if (!recall(shortcut, &node->memo, &node->name))
             return false;
@@ -125,9 +141,10 @@ bool spur_fxt_shortcut_put(struct spur_fxt_shortcut *shortcut, const struct spur
         if (SPUR_UNLIKELY(!at))
             return false;
     }
-    spur_fxt_end(writer, spur_fxt_put_word(at, SPUR_FXT_SCOPE_THREAD),
-                 SPUR_FXT_TYPE_EVENT | SPUR_FXT_INSTANT << 16 | count << 20 |
-                     shortcut->thread_index << 24 | (uint64_t)plan->category_memo.index << 32 |
-                     (uint64_t)plan->name_memo.index << 48);
+    if (head->kind == SPUR_FXT_INSTANT)
+        at = spur_fxt_put_word(at, SPUR_FXT_SCOPE_THREAD);
+    spur_fxt_end(writer, at,
+                 SPUR_FXT_TYPE_EVENT | head->kind << 16 | count << 20 |
+                     shortcut->thread_index << 24 | names);
     return !writer->has_failed;
 }

@@ -1,11 +1,11 @@
 /*
- * Instants written straight from an event's fields, which takes a third of the time of making a
- * record for the writer. The bytes are the same. It remembers where names are in the writer's
- * tables, and gives up on whatever is not there yet or is not simple.
+ * Instants and the ends of durations, written straight from an event's fields, which takes a third
+ * of the time of making a record for the writer. The bytes are the same. It remembers where names
+ * are in the writer's tables, and gives up on whatever is not there yet or is not simple.
  */
 #pragma once
 
-#include "timeline/argument_plan.h"
+#include "timeline/sink.h"
 
 #include <spur/write.h>
 
@@ -26,5 +26,4 @@ void spur_fxt_shortcut_notice(struct spur_fxt_shortcut *shortcut, enum spur_fxt_
 
 /* False if it gives up, and then it has written nothing. */
 bool spur_fxt_shortcut_put(struct spur_fxt_shortcut *shortcut, const struct spur_event *event,
-                           struct spur_argument_plan *plan, uint64_t ticks,
-                           struct spur_fxt_thread thread);
+                           struct spur_argument_plan *plan, const struct spur_event_head *head);

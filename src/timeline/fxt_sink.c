@@ -54,12 +54,11 @@ static bool write_record(void *state, const struct spur_fxt_record *record,
     return is_written;
 }
 
-static bool try_instant(void *state, const struct spur_event *event,
-                        struct spur_argument_plan *plan, uint64_t ticks,
-                        struct spur_fxt_thread thread)
+static bool try_event(void *state, const struct spur_event *event, struct spur_argument_plan *plan,
+                      const struct spur_event_head *head)
 {
     struct fxt_file *file = state;
-    return spur_fxt_shortcut_put(&file->shortcut, event, plan, ticks, thread);
+    return spur_fxt_shortcut_put(&file->shortcut, event, plan, head);
 }
 
 static uint64_t size_bytes(const void *state)
@@ -83,7 +82,7 @@ const struct spur_sink spur_fxt_sink = {
     .latest_start_ns = INT64_MAX,
     .open = open_file,
     .write = write_record,
-    .try_instant = try_instant,
+    .try_event = try_event,
     .bound_bytes = bound_bytes,
     .size_bytes = size_bytes,
     .close = close_file,

@@ -275,6 +275,7 @@ const struct spur_sink spur_json_sink = {
     .limits = {SPUR_SINK_MOST_ARGUMENTS, 1 << 20},
     .latest_start_ns = INT64_C(1) << 48,
     .keeps_origin = true,
+    .matches_ends = true,
     .open = open_file,
     .write = write_record,
     .bound_bytes = bound_bytes,

@@ -16,10 +16,22 @@ struct spur_sink_limits {
     size_t arguments, text_bytes;
 };
 
+/* What an instant, or a duration's begin or end, has besides its arguments. */
+struct spur_event_head {
+    enum spur_fxt_kind kind;
+    uint64_t ticks;
+    struct spur_fxt_thread thread;
+
+    /* An instant is named as its event is, and has all fields. */
+    struct spur_bytes category, name;
+    const struct spur_field *omitted;
+};
+
 struct spur_sink {
     struct spur_sink_limits limits;
     int64_t latest_start_ns; /* a trace that starts later is counted from its own start */
     bool keeps_origin;       /* so that nothing is lost by that */
+    bool matches_ends;       /* an end needs the name, category and process of its begin */
 
     /* Creates a file. The sink adds to the shortfalls' counts until it is closed. */
     void *(*open)(const char *path, uint32_t piece, int64_t origin_ns,
@@ -28,9 +40,9 @@ struct spur_sink {
     /* The name of a context switch, which FXT does not store, is that of the incoming thread. */
     bool (*write)(void *file, const struct spur_fxt_record *record, struct spur_error *error);
 
-    /* May be NULL. A quicker way to write an event as an instant; false if it will not do. */
-    bool (*try_instant)(void *file, const struct spur_event *event, struct spur_argument_plan *plan,
-                        uint64_t ticks, struct spur_fxt_thread thread);
+    /* May be NULL. A quicker way to write an event with its fields; false if it will not do. */
+    bool (*try_event)(void *file, const struct spur_event *event, struct spur_argument_plan *plan,
+                      const struct spur_event_head *head);
 
     /* The most that writing a record adds, and the most that the file has if it is closed now. */
     uint64_t (*bound_bytes)(const struct spur_fxt_record *record);

@@ -80,8 +80,27 @@ static void put_edge(struct spur_timeline *timeline, struct spur_fxt_record *rec
     }
     record->arguments = restored->arguments;
     record->argument_count = restored->argument_count;
-    spur_timeline_put(timeline,
-                      restored->kind == record->kind && !edge->is_ruled ? restored : record);
+    bool stays = restored->kind == record->kind && !edge->is_ruled && !timeline->sink->matches_ends;
+    spur_timeline_put(timeline, stays ? restored : record);
+}
+
+/* The same for the usual span, which needs no record. False if it has written nothing. */
+SPUR_INLINE bool try_edge(struct spur_timeline *timeline, const struct spur_span *span,
+                          enum spur_fxt_kind kind, const struct spur_edge *edge)
+{
+    struct spur_thread *thread = span->thread;
+    if (!timeline->file || timeline->tracker.step.meaning->origin || spur_span_is_async(span) ||
+        timeline->time_ns < thread->time_mark_ns)
+        return false;
+    const struct spur_event_head head = {kind,
+                                         spur_timeline_ticks_on(timeline, thread),
+                                         spur_timeline_ids(timeline, thread),
+                                         span->category,
+                                         span->title,
+                                         field_in_name(edge)};
+    bool is_written = spur_timeline_try_quickly(timeline, &head);
+    timeline->is_shown |= is_written;
+    return is_written;
 }
 
 static void span_begun(void *context, struct spur_span *span)
@@ -94,17 +113,21 @@ static void span_begun(void *context, struct spur_span *span)
     span->title = spur_timeline_look_up_symbol(timeline);
     if (!span->title.size)
         span->title = span->name;
-    struct spur_record_copy begin = {record_of(timeline, span, true), .begins_span = true};
-    put_edge(timeline, &begin.record, &meaning->begins);
+    if (timeline->keeps || !try_edge(timeline, span, SPUR_FXT_DURATION_BEGIN, &meaning->begins)) {
+        struct spur_record_copy begin = {record_of(timeline, span, true), .begins_span = true};
+        put_edge(timeline, &begin.record, &meaning->begins);
+        span->attachment = spur_timeline_keep_until_dropped(timeline, &begin);
+    }
     if (!span->is_keyed && spur_span_is_async(span))
         spur_timeline_count(timeline, SPUR_SHORT_TOO_DEEP);
     set_shown(timeline, span, timeline->file != NULL);
-    span->attachment = spur_timeline_keep_until_dropped(timeline, &begin);
 }
 
 static void put_own_end(struct spur_timeline *timeline, const struct spur_span *span)
 {
     const struct spur_tracker_step *step = &timeline->tracker.step;
+    if (try_edge(timeline, span, SPUR_FXT_DURATION_END, &step->meaning->ends))
+        return;
     struct spur_fxt_record end = record_of(timeline, span, false);
     /* In JSON, an id means nothing outside the process that began the span. */
     if (step->thread->process == span->thread->process)

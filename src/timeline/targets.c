@@ -149,6 +149,7 @@ static bool open_piece(void *state, const char *path, int64_t begin_ns, struct s
     timeline->has_event = false;
     if (timeline->options->carries)
         put_carried(timeline);
+    timeline->keeps &= timeline->options->piece_bytes || timeline->options->piece_ns;
 
     /* If what is carried leaves next to no room, each event would get a copy of it all. */
     uint64_t carried = timeline->sink->size_bytes(timeline->file) + timeline->owed_bytes;
@@ -244,6 +245,7 @@ static bool create(struct spur_target *target, const struct spur_sink *sink,
         return spur_error_no_memory(error);
     timeline->sink = sink;
     timeline->options = options;
+    timeline->keeps = options->carries;
     timeline->arguments.limits = sink->limits;
     timeline->keeper.copier = (struct spur_copier){timeline, copy_record, release_record};
 

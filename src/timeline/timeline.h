@@ -34,6 +34,7 @@ struct spur_timeline {
     void *file;     /* of the open piece; NULL while events only pass */
     uint32_t piece; /* from 1 */
     bool has_event;
+    bool keeps;           /* a piece may follow that needs what is carried */
     uint64_t limit_bytes; /* of this piece; 0 if there is none */
     uint64_t owed_bytes;  /* the most that closing it will add */
 
@@ -142,6 +143,16 @@ SPUR_INLINE void spur_timeline_put_with_fields(struct spur_timeline *timeline,
         timeline->shortfalls[SPUR_SHORT_TEXT_CUT].count += timeline->arguments.cut_count;
         timeline->shortfalls[SPUR_SHORT_ARGUMENTS_JOINED].count += timeline->arguments.are_joined;
     }
+}
+
+/* Writes the event at hand with its fields, if the sink has a quick way for it. */
+SPUR_INLINE bool spur_timeline_try_quickly(struct spur_timeline *timeline,
+                                           const struct spur_event_head *head)
+{
+    const struct spur_event *event = timeline->tracker.step.event;
+    struct spur_argument_plan *plan = timeline->arguments.plans_by_type[event->type->index];
+    return plan && timeline->sink->try_event &&
+           timeline->sink->try_event(timeline->file, event, plan, head);
 }
 
 /* ---- events.c ---- */

@@ -31,7 +31,7 @@ class Timeline:
         self.processes, self.threads = {}, {}  # names by pid, and by (pid, tid)
         self.slices, self.switches, self.wakeups, self.arrows = [], [], [], []
         self.counters = defaultdict(list)
-        self.origin, self.stderr = 0, ""
+        self.origin, self.stderr, self.matches_ends = 0, "", False
 
     def of_kind(self, kind):
         return [piece for piece in self.slices if piece.kind == kind]
@@ -62,9 +62,10 @@ class Timeline:
                 assert phase == "B" or not stack or (stack[-1].end or word) >= word >= time
                 stack.append(piece)
             elif phase == "E":
-                stack[-1].args.update(args)
-                assert not is_whole or name in ("", stack[-1].name)
-                stack.pop().end = time
+                begun = stack.pop(max(i for i, each in enumerate(stack) if each.end is None))
+                assert not (is_whole or self.matches_ends) or name in ("", begun.name)
+                begun.end = time
+                begun.args.update(args)
             elif phase == "C":
                 for series, value in args.items():
                     self.counters[pid, name, series].append((time, value))
@@ -182,6 +183,7 @@ def load_json(path, is_whole):
 
     whole = json.loads(path.read_bytes().decode(), parse_constant=refuse, parse_float=Decimal)
     timeline, events = Timeline(), []
+    timeline.matches_ends = True
     timeline.origin = int(whole["otherData"]["origin_ns"])
     for event in whole["traceEvents"]:
         pid, tid, phase = event["pid"], event["tid"], event["ph"]

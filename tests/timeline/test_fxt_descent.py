@@ -142,3 +142,33 @@ def test_flows_that_began_before_the_piece(form, tmp_path):
                   convert(tmp_path / f"cut.{form}", source, "--begin=0.000001", is_whole=False)):
         assert [(start.name, end.name) for start, end in piece.arrows] == [("second", "third")]
         assert piece.outline("instant") == [("short", 1012, 1012, 1)]
+
+
+def test_json_ends_are_named_and_placed_as_their_begins(tmp_path):
+    source = file_of(tmp_path / "in.fxt", event(BEGIN, 1, "work"), event(END, 2, "done"),
+                     event(ASYNC_BEGIN, 3, "job", 9),
+                     fxt_words.event(4, b"", kind=ASYNC_END, on=(7, 8), last=[9]))
+    timeline = convert(tmp_path / "out.json", source, is_whole=False)
+    assert timeline.outline() + timeline.outline("async") == [("work", 1, 2, 0), ("job", 3, 4, 0)]
+
+
+@pytest.mark.parametrize("middle", ["fxt", "ctf1", "ctf2"])
+def test_providers_and_whose_buffer_was_full(tmp_path, middle):
+    last = 2**32 - 1
+    source = file_of(tmp_path / "in.fxt", fxt_words.provider(3, b"silent"),
+                     fxt_words.provider(last, b"last"), buffer_full(1), event(INSTANT, 5, "a"),
+                     buffer_full(last), fxt_words.section(1), event(INSTANT, 7, "b"),
+                     buffer_full(last), event(INSTANT, 9, "c"))
+    assert f"provider {last}'s buffer was full" in spur("check", source).stderr
+    spur("convert", source, "-o", tmp_path / "middle", "--format", middle)
+    timeline = convert(tmp_path / "out.fxt", tmp_path / "middle", is_whole=False)
+    assert [s.begin for s in timeline.slices if s.name == "lost events"] == [5, 5, 7]
+    before, after = (
+        sorted(line for line in fxt_words.listing(path) if re.match("provider-(info|event)", line))
+        for path in (source, tmp_path / "out.fxt"))
+    assert before == after and len(after) == 6
+
+
+def test_a_full_buffer_and_no_event(tmp_path):
+    spur("convert", file_of(tmp_path / "in.fxt", buffer_full(1)), "-o", tmp_path / "out.fxt")
+    assert "provider-event id=1 event=0" in fxt_words.listing(tmp_path / "out.fxt")

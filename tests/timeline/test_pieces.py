@@ -92,3 +92,5 @@ def test_many_instants_at_one_time(form, tmp_path):
     for piece in split(tmp_path / "out", form, "1us", trace):
         assert [s.args["n"] for s in piece.slices if s.name == "app:state"] == list(range(1000))
         assert piece.slices[999].begin - piece.slices[0].begin == 7
+    stderr = convert(tmp_path / f"whole.{form}", trace).stderr
+    assert "872 instants were moved a little later" in stderr
