@@ -115,6 +115,9 @@ static bool check_place(const struct spur_destination *destination, struct spur_
 bool spur_destination_prepare(struct spur_destination *destination, const struct spur_reader *input,
                               struct spur_error *error)
 {
+    if (!destination->is_folder && destination->name[strlen(destination->name) - 1] == '/')
+        return spur_error_set(error, "%s names a folder; give -o the name of a file",
+                              destination->name);
     if (!resolve(destination, error))
         return false;
     for (size_t i = 0; i < input->trace_count; i++)
@@ -131,6 +134,38 @@ bool spur_destination_prepare(struct spur_destination *destination, const struct
     destination->draft =
         workshop ? spur_arena_format(&destination->arena, "%s/output", workshop) : NULL;
     return destination->draft || spur_error_no_memory(error);
+}
+
+/* EINVAL says that the file system has no such thing, as some have not for folders. */
+static bool sync_path(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    int cause = fsync(file) == 0 ? 0 : errno;
+    close(file);
+    errno = cause;
+    return !cause || cause == EINVAL;
+}
+
+static int sync_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return !sync_path(path);
+}
+
+bool spur_destination_secure(const struct spur_destination *destination, struct spur_error *error)
+{
+    struct stat old;
+    if (stat(destination->path, &old) != 0)
+        return true;
+    bool has_data = S_ISDIR(old.st_mode) ? !spur_folder_is_empty(destination->path) : old.st_size;
+    if (has_data && nftw(destination->draft, sync_entry, 8, FTW_DEPTH | FTW_PHYS) != 0)
+        return spur_error_from_errno(error, "cannot write %s", destination->name);
+    /* Some file systems have no permissions to set. */
+    if (S_ISDIR(old.st_mode) == destination->is_folder)
+        chmod(destination->draft, (old.st_mode & ALLPERMS) | (S_ISDIR(old.st_mode) ? S_IRWXU : 0));
+    return true;
 }
 
 /* Network file systems take no flags, so there the old output steps aside first. */
@@ -154,10 +189,14 @@ bool spur_destination_commit(struct spur_destination *destination, struct spur_e
     if (!check_place(destination, error))
         return false;
     bool exists = access(destination->path, F_OK) == 0;
-    return renameat2(AT_FDCWD, destination->draft, AT_FDCWD, destination->path,
-                     exists ? RENAME_EXCHANGE : RENAME_NOREPLACE) == 0 ||
-           (errno == EINVAL && rename_in_two_steps(destination, exists)) ||
-           spur_error_from_errno(error, "cannot create %s", destination->name);
+    if (renameat2(AT_FDCWD, destination->draft, AT_FDCWD, destination->path,
+                  exists ? RENAME_EXCHANGE : RENAME_NOREPLACE) != 0 &&
+        !(errno == EINVAL && rename_in_two_steps(destination, exists)))
+        return spur_error_from_errno(error, "cannot create %s", destination->name);
+    /* The new name is to reach the disk before the removal of the old data does. */
+    if (exists)
+        sync_path(dirname(copy_text(destination, destination->path)));
+    return true;
 }
 
 void spur_destination_reword(const struct spur_destination *destination, struct spur_error *error)

@@ -20,6 +20,12 @@ struct spur_destination {
 bool spur_destination_prepare(struct spur_destination *destination, const struct spur_reader *input,
                               struct spur_error *error);
 
+/*
+ * Readies a finished draft to take the place of what is there: it gets the same permissions and,
+ * if data would go, is first put on the disk, so that a power failure cannot take both.
+ */
+bool spur_destination_secure(const struct spur_destination *destination, struct spur_error *error);
+
 /* Gives the draft the output's name. */
 bool spur_destination_commit(struct spur_destination *destination, struct spur_error *error);
 

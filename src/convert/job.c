@@ -183,7 +183,7 @@ static bool fill_draft(struct run *run)
         run->times.end_ns = job->selection.range->end_ns;
     return spur_sieve_init(&run->sieve, job, run->error) && create_target(run) &&
            pass_earlier_events(run) && write_chosen_events(run) &&
-           spur_pieces_finish(&run->pieces, run->error) && show_progress(run, 0, 1, run->error);
+           spur_pieces_finish(&run->pieces, run->error);
 }
 
 static void show_shortfalls(const struct run *run)
@@ -218,7 +218,8 @@ bool spur_convert(const struct spur_convert_job *job, struct spur_convert_result
 
     bool done = spur_destination_prepare(&destination, job->reader, error);
     run.pieces = (struct spur_pieces){job, &run.target, destination.draft, ending};
-    done = done && fill_draft(&run) && spur_destination_commit(&destination, error);
+    done = done && fill_draft(&run) && spur_destination_secure(&destination, error) &&
+           show_progress(&run, 0, 1, error) && spur_destination_commit(&destination, error);
     result->piece_count = run.pieces.count;
     if (done)
         show_shortfalls(&run);

@@ -3,7 +3,6 @@
 #include "base/buffer.h"
 #include "read/event.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,7 +24,7 @@ static bool open_piece(struct spur_pieces *pieces, int64_t begin_ns, struct spur
     char numbered[PATH_MAX + 64];
     if (is_split(pieces) && !pieces->count && mkdir(pieces->path, 0777) != 0)
         return spur_error_from_errno(error, "cannot create %s", pieces->path);
-    snprintf(numbered, sizeof numbered, "%s/%05" PRIu64 "%s", pieces->path, ++pieces->count,
+    snprintf(numbered, sizeof numbered, SPUR_PIECE_PATH, pieces->path, ++pieces->count,
              pieces->ending);
     pieces->begin_ns = pieces->latest_ns = begin_ns;
     return pieces->target->open_piece(pieces->target->state,

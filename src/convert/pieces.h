@@ -4,6 +4,11 @@
 #include "base/arena.h"
 #include "convert/job.h"
 
+#include <inttypes.h>
+
+/* For printf, given a folder, a number from 1 and an ending. */
+#define SPUR_PIECE_PATH "%s/%05" PRIu64 "%s"
+
 /* Zero it and set the first four. */
 struct spur_pieces {
     const struct spur_convert_job *job;

@@ -1,5 +1,6 @@
 #include "convert/replaceable.h"
 
+#include "convert/pieces.h"
 #include "read/reader.h"
 
 #include <dirent.h>
@@ -26,15 +27,22 @@ bool spur_folder_is_empty(const char *path)
     return is_empty;
 }
 
-static bool is_piece_name(const char *name)
-{
-    const char *ending = name + strspn(name, "0123456789");
-    return ending > name && (strcmp(ending, ".fxt") == 0 || strcmp(ending, ".json") == 0);
-}
-
 static bool add_file(struct spur_map *files, const char *path)
 {
     return spur_map_put(files, path, strlen(path), files);
+}
+
+/* Pieces count from 1 without a gap, which tells them from a user's 2024.json. */
+static bool list_pieces(const char *folder, const char *ending, struct spur_map *files)
+{
+    for (uint64_t number = 1;; number++) {
+        char path[PATH_MAX + NAME_MAX];
+        snprintf(path, sizeof path, SPUR_PIECE_PATH, folder, number, ending);
+        if (access(path, F_OK) != 0)
+            return true;
+        if (!add_file(files, path))
+            return false;
+    }
 }
 
 /* A reader decides what belongs to a trace: a file that is named "metadata" proves nothing. */
@@ -60,6 +68,8 @@ static bool check_folder(const char *path, struct spur_map *files, struct spur_e
 {
     if (!list_trace_files(path, files, error))
         return false;
+    if (!list_pieces(path, ".fxt", files) || !list_pieces(path, ".json", files))
+        return spur_error_no_memory(error);
     DIR *folder = opendir(path);
     if (!folder)
         return spur_error_from_errno(error, "cannot read %s", path);
@@ -72,7 +82,7 @@ static bool check_folder(const char *path, struct spur_map *files, struct spur_e
             going = spur_error_from_errno(error, "cannot read %s", inner);
         else if (S_ISDIR(status.st_mode))
             going = check_folder(inner, files, error);
-        else if (!is_piece_name(name) && !spur_map_get(files, inner, strlen(inner)))
+        else if (!spur_map_get(files, inner, strlen(inner)))
             going = spur_error_set(error, "%s is no part of a trace", inner);
     }
     closedir(folder);

@@ -90,6 +90,12 @@ def test_what_is_empty_is_no_data(trace, tmp_path):
     assert convert(trace, tmp_path / "file.fxt").stat().st_size
 
 
+@pytest.mark.parametrize("name, mode", [("out", 0o750), ("out.fxt", 0o600)])
+def test_replacement_is_as_private_as_the_original(trace, tmp_path, name, mode):
+    convert(trace, tmp_path / name).chmod(mode)
+    assert convert(trace, tmp_path / name, "--force").stat().st_mode & 0o777 == mode
+
+
 def test_link_leads_to_the_new_output(trace, tmp_path):
     (tmp_path / "link").symlink_to(convert(trace, tmp_path / "old", "-e", "none"))
     convert(trace, tmp_path / "link", "--force")
@@ -109,7 +115,8 @@ def test_force_spares_an_input_file(trace, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "metadata", "deep/er/.hidden", "trace/notes.txt",
-                                  "trace/index/notes.txt", "report.json"])
+                                  "trace/index/notes.txt", "report.json", "2024.json",
+                                  "20241225.fxt"])
 def test_force_spares_other_folders(trace, tmp_path, name):
     packets.write(tmp_path / "out" / "trace", {"a": packets.ticking(1)})
     file = tmp_path / "out" / name
@@ -122,6 +129,7 @@ def test_places_that_cannot_be_used(trace, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "here").mkdir()
     assert "neither a file nor a folder" in refusal(trace, tmp_path / "pipe", "--force")
+    assert "names a folder" in refusal(trace, f"{tmp_path}/new/", "--format=fxt")
     assert "No such file" in refusal(trace, tmp_path / "missing" / "out")
     assert "in use" in refusal(trace, ".", cwd=tmp_path / "here")
     assert "metadata of" in refusal(trace, tmp_path / "out", "--split=1K")
