@@ -244,6 +244,11 @@ bool spur_stream_writer_lose(struct spur_stream_writer *stream, uint64_t events,
     return true;
 }
 
+void spur_stream_writer_start_count(struct spur_stream_writer *stream, uint64_t discarded)
+{
+    SPUR_STREAM_ROLE(stream, SPUR_ROLE_DISCARDED) = discarded;
+}
+
 bool spur_stream_flush(struct spur_stream_writer *stream, bool is_last, struct spur_error *error)
 {
     if (stream->has_new_losses && !begin_at(stream, stream->cycles, error))

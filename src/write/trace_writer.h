@@ -105,6 +105,9 @@ bool spur_stream_writer_end_packet(struct spur_stream_writer *stream, uint64_t c
 bool spur_stream_writer_lose(struct spur_stream_writer *stream, uint64_t events, uint64_t packets,
                              struct spur_error *error);
 
+/* Before the first packet: what it is to say was discarded at some time before its end. */
+void spur_stream_writer_start_count(struct spur_stream_writer *stream, uint64_t discarded);
+
 /*
  * Ends the open packet, if any, and appends a ready-made one of `info->size_bytes` as it is. The
  * stream's time and counters go on from those in `info`.

@@ -70,6 +70,22 @@ def test_overlapping_labels_become_separate_ranges(tmp_path):
         lines(spur("print", trace)))
 
 
+@pytest.mark.parametrize("context, payload, stream, text", [
+    ("u8 n; u8 a[n];", "", "01 02", "{ context = { n = 1, a = [ [0] = 2 ] } }"),
+    ("u8 n; struct { u8 n; char a[event.context.n]; } s;", "u8 context;", '01 02 "A" 03',
+     '{ context_ = { n = 1, s = { n = 2, a_length = 1, a = "A" } }, context = 3 }'),
+    ("u8 n; enum : u8 { a } k; variant <k> { u8 a; } v;", "char t[event.context.n];",
+     '01 00 02 "A"',
+     '{ context = { n = 1, k = ( "a" : container = 0 ), v = { 2 } }, t_length = 1, t = "A" }')])
+def test_context_that_babeltrace_would_crash_on(tmp_path, context, payload, stream, text):
+    trace = write_trace(tmp_path / "in", {
+        "tsdl": "event { name = e; context := struct { %s }; fields := struct { %s }; };"
+                % (context, payload), "stream": stream})
+    output = tmp_path / "out"
+    assert "1 event contexts became" in spur("convert", trace, "-o", output).stderr
+    assert lines(spur("print", output)) == lines(babeltrace(output)) == [f"e: {text}"]
+
+
 def test_labels_for_impossible_values_are_dropped(tmp_path):
     trace = write_trace(tmp_path / "in", {
         "fields": "enum : i8 { low = -300 ... 0, high = 1000 } k;", "stream": "80 01"})

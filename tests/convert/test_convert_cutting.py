@@ -218,6 +218,38 @@ def test_copies_of_one_trace_stay_apart(tmp_path):
     assert packets.ticks_in(agreed_text(output)) == sorted(2 * packets.times(0, 1))
 
 
+@pytest.mark.parametrize("more", [(), ("--split=5us",), ("--split=20K",)], ids=" ".join)
+@pytest.mark.parametrize("halves", [
+    (("-e", "app:say"), ("-e", "app:tick")), (("--end", moment(4000)), ("--begin", moment(4001))),
+    (("--filter", "size >= 0"), ("--filter", "n >= 0"))], ids=lambda halves: halves[0][0])
+def test_parts_of_one_trace_open_together(trace, tmp_path, halves, more):
+    parts = [convert(trace, tmp_path / str(i), *half, *more) for i, half in enumerate(halves)]
+    assert agreed_text(*parts) == text_of(trace)
+    assert babeltrace(*parts).stderr == ""
+
+
+def test_rotated_folders_that_are_cut_apart_open_together(tmp_path):
+    for name, first in (("1", 0), ("2", 3)):
+        chunk = packets.write(tmp_path / "in" / name, {"a": packets.ticking(3, first=first)})
+        convert(chunk, tmp_path / f"out{name}", "--split=1M")
+    assert babeltrace(tmp_path / "out1", tmp_path / "out2").stderr == ""
+
+
+@pytest.mark.parametrize("options, is_kept", [
+    (("-e", "*"), True), (("-e", "none"), True), (("--filter", "n > 100"), True),
+    (("--split=150ns",), True), (("--begin", moment(15)), True), (("--begin", moment(105)), False)])
+def test_loss_before_the_first_packet(tmp_path, options, is_kept):
+    """Only Babeltrace 2.0 tells of it."""
+    trace = packets.write(tmp_path / "in", {"a": [
+        *packets.ticking(2, discarded=4), *packets.ticking(1, first=2, discarded=7)]})
+    output = convert(trace, tmp_path / "out", *options)
+    first, *later = losses_in(babeltrace(*OPTIONS, trace).stderr)
+    assert "may have" in first and len(later) == 1
+    if "--begin" in options:
+        first = first.replace(moment(0), options[1])
+    assert losses_in(babeltrace(*OPTIONS, output).stderr) == [first] * is_kept + later
+
+
 def test_unrelated_clocks_merge_once_forced(trace, tmp_path):
     uuid = packets.UUID[:-1] + "0"
     other = packets.write(tmp_path / "other", {"a": packets.ticking(2, uuid=uuid)}, uuid=uuid,

@@ -189,8 +189,7 @@ bool spur_folder_open(struct spur_ctf_target *target, struct spur_folder *folder
 {
     if (folder->writer)
         return true;
-    bool keeps_identity =
-        !target->is_split && !target->piece.has_carried && !folder->shares_identity;
+    bool keeps_identity = target->options->keeps_everything && !folder->shares_identity;
     const char *path = spur_arena_format(&target->piece.arena, "%s%s%s", target->piece.path,
                                          *folder->name ? "/" : "", folder->name);
     if (!path || (!keeps_identity && !spur_identity_renew(target, folder)) ||

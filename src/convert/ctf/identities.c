@@ -1,7 +1,8 @@
 /* What makes readers join two traces of the output, and lets them merge two. */
 #include "convert/ctf/state.h"
 
-#include <inttypes.h>
+#include "base/buffer.h"
+
 #include <uuid.h>
 
 static const char *text_of_uuid(struct spur_arena *arena, const uuid_t uuid)
@@ -30,21 +31,42 @@ bool spur_identities_compare(struct spur_ctf_target *target)
     return going || spur_error_no_memory(target->error);
 }
 
+/* Whatever decides which events of which part of a trace the open piece gets. */
+static void describe_choice(const struct spur_ctf_target *target, struct spur_buffer *text)
+{
+    const struct spur_target_options *options = target->options;
+    const struct spur_cursor_options *selection = options->selection;
+    const uint64_t numbers[] = {target->input_times.begin_ns,
+                                target->input_times.end_ns,
+                                target->piece.range.begin_ns,
+                                target->piece.range.end_ns,
+                                target->piece.number,
+                                options->piece_bytes,
+                                options->carries,
+                                selection->flags};
+    spur_buffer_append(text, numbers, sizeof numbers);
+    for (size_t i = 0; i < selection->pattern_count; i++)
+        spur_buffer_format(text, "%s\n", selection->patterns[i]);
+    spur_buffer_format(text, "\n%s\n", selection->filter ? selection->filter : "");
+}
+
 /*
- * Readers join the streams of folders that have one identity, and carried events would put those
- * out of order. The new identity follows from the input, so a second run gives the same bytes.
+ * Readers join the streams of folders that have one identity, and take packets with the same times
+ * for copies. The new identity follows from the input, so a second run gives the same bytes.
  */
 bool spur_identity_renew(struct spur_ctf_target *target, struct spur_folder *folder)
 {
     struct spur_trace_class *class = folder->recast.class;
     const char *uid = folder->trace->uid;
-    const char *seed =
-        spur_arena_format(&target->piece.arena, "%s %zu %" PRIu64 " %" PRId64, uid ? uid : "",
-                          folder->trace->index, target->piece.number, target->piece.range.begin_ns);
-    if (!seed)
-        return false;
-    uuid_generate_sha1(class->uuid, folder->trace->trace_class->uuid, seed, strlen(seed));
-    return !uid || (class->identity.uid = text_of_uuid(&target->piece.arena, class->uuid));
+    struct spur_buffer seed = {0};
+    describe_choice(target, &seed);
+    spur_buffer_format(&seed, "%s %zu", uid ? uid : "", folder->trace->index);
+    bool has_seed = !seed.failed;
+    if (has_seed)
+        uuid_generate_sha1(class->uuid, folder->trace->trace_class->uuid, seed.bytes, seed.size);
+    spur_buffer_release(&seed);
+    return has_seed &&
+           (!uid || (class->identity.uid = text_of_uuid(&target->piece.arena, class->uuid)));
 }
 
 static bool are_related(const struct spur_clock_class *a, const struct spur_clock_class *b)

@@ -67,6 +67,8 @@ bool spur_loss_note(struct spur_ctf_target *target, const struct spur_report *re
         target->piece.bytes += LOSS_BYTES;
     }
     loss->begin_cycles = until;
+    target->shortfalls[SPUR_SHORT_OF_LOSS_SIZE].count +=
+        outlet->stream->trace->format != SPUR_TRACE_CTF;
     *(is_of_events ? &loss->events : &loss->packets) =
         report->count ? report->count : whole_count(outlet->stream, is_of_events, until);
     outlet->open_packet = 0;
@@ -99,11 +101,46 @@ static uint64_t start_of(const struct spur_ctf_target *target, const struct spur
     return loss->has_range && loss->from_cycles < begin ? loss->from_cycles : begin;
 }
 
+uint64_t spur_loss_first_count(const struct spur_ctf_target *target,
+                               const struct spur_outlet *outlet)
+{
+    const struct spur_stream *stream = outlet->stream;
+    if (outlet->has_begun || stream->trace->format != SPUR_TRACE_CTF)
+        return 0;
+    struct spur_time_range range = spur_stream_packet_range(stream, stream->packets);
+    bool is_in_piece = range.end_ns >= target->piece.range.begin_ns &&
+                       range.begin_ns <= target->piece.range.end_ns;
+    return is_in_piece ? stream->packets->discarded : 0;
+}
+
+/* No report tells of a first packet's count, so one without chosen events needs a stand-in. */
+static bool write_first_count(struct spur_ctf_target *target, struct spur_outlet *outlet,
+                              const struct spur_packet_outline *next)
+{
+    const struct spur_stream *stream = outlet->stream;
+    if (!spur_loss_first_count(target, outlet))
+        return true;
+    struct spur_packet_outline first = {stream->packets->begin_cycles, stream->packets->end_cycles};
+    uint64_t earliest = spur_outlet_cycles(outlet, target->piece.range.begin_ns);
+    first.begin_cycles = first.begin_cycles > earliest ? first.begin_cycles : earliest;
+    if (spur_clock_ns(&stream->plan->clock, first.end_cycles) == SPUR_TIME_MAX ||
+        first.begin_cycles > first.end_cycles ||
+        (next ? next->begin_cycles < first.end_cycles
+              : !spur_source_packet_peek(&target->source, stream, 0)))
+        return true;
+    if (next)
+        first.context = next->context;
+    return (next || spur_outlet_context(target, outlet, target->source.frame, &first.context)) &&
+           write_empty_packet(target, outlet, first);
+}
+
 bool spur_loss_write(struct spur_ctf_target *target, struct spur_outlet *outlet,
                      const struct spur_packet_outline *next)
 {
     const struct spur_stream *stream = outlet->stream;
     struct spur_loss loss = outlet->loss;
+    if (!write_first_count(target, outlet, next))
+        return false;
     if (!loss.events && !loss.packets)
         return true;
     outlet->loss = (struct spur_loss){0};

@@ -78,6 +78,10 @@ static bool add_track(struct spur_ctf_target *target, struct spur_outlet *outlet
     *outlet->track = (struct spur_track){spur_stream_writer_open(
         folder->writer, outlet->recast->class, id, name, context, target->error)};
     target->piece.bytes += sizeof(struct spur_index_header) + PACKET_PADDING_BYTES;
+    if (outlet->track->writer)
+        spur_stream_writer_start_count(outlet->track->writer,
+                                       spur_loss_first_count(target, outlet));
+    outlet->has_begun = true;
     return outlet->track->writer;
 }
 

@@ -53,6 +53,7 @@ struct spur_outlet {
     struct spur_folder *folder;
     const struct spur_recast_stream *recast;
     uint64_t id;
+    bool has_begun; /* in any piece */
 
     /* Serial numbers of the input's packets. */
     uint64_t met_packet, copied_packet;
@@ -74,6 +75,7 @@ struct spur_type_outlet {
 enum spur_ctf_shortfall {
     SPUR_SHORT_OF_TRACKS = SPUR_CHANGE_COUNT,
     SPUR_SHORT_OF_COUNTER,
+    SPUR_SHORT_OF_LOSS_SIZE,
     SPUR_SHORT_OF_CARRY,
     SPUR_SHORT_OF_ROOM,
     SPUR_SHORT_OF_ORIGIN,
@@ -86,6 +88,7 @@ struct spur_ctf_target {
     int ctf_version;
     bool is_split;
     struct spur_error *error; /* of the call in progress */
+    struct spur_time_range input_times;
     struct spur_arena arena;
     struct spur_folder *folders;    /* by trace index */
     struct spur_outlet *outlets;    /* by stream index */
@@ -100,7 +103,7 @@ struct spur_ctf_target {
         const char *path;
         uint64_t number;
         struct spur_time_range range; /* that its packets stay within */
-        bool has_carried, has_events;
+        bool has_events;
         int64_t copy_until_ns;   /* packets that end by then are sure to belong in it */
         int64_t copied_until_ns; /* it cannot end before the packets that were copied do */
         uint64_t bytes, most_bytes;
@@ -167,6 +170,11 @@ bool spur_outlet_measure(struct spur_ctf_target *target, const struct spur_outle
 bool spur_outlet_close(struct spur_ctf_target *target, struct spur_outlet *outlet);
 
 /* ---- Losses ---- */
+
+/* The count of the stream's first packet, if the outlet's next track is to begin with it; else 0.
+ */
+uint64_t spur_loss_first_count(const struct spur_ctf_target *target,
+                               const struct spur_outlet *outlet);
 
 bool spur_loss_note(struct spur_ctf_target *target, const struct spur_report *report);
 

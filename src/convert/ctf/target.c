@@ -11,12 +11,15 @@ static const char *const shortfall_texts[SPUR_SHORTFALL_COUNT] = {
     [SPUR_CHANGE_ENCODING] = "fields have the same values in a plainer encoding",
     [SPUR_CHANGE_TO_VARIANT] = "optional fields became variants",
     [SPUR_CHANGE_PREFACE] = "fields were given a length or tag field of their own",
+    [SPUR_CHANGE_CONTEXT] =
+        "event contexts became payload fields, so that Babeltrace can open them",
     [SPUR_CHANGE_NAME] = "fields, options or environment entries were renamed",
     [SPUR_CHANGE_HIDDEN_FIELD] = "header or clock fields that readers do not show were left out",
     [SPUR_CHANGE_DETAIL] = "classes lost a name, namespace or accuracy that only CTF 2 has",
     [SPUR_CHANGE_OFFSET] = "clock offsets were rounded to whole cycles",
     [SPUR_SHORT_OF_TRACKS] = "events were given later times, as their clock stepped back too often",
     [SPUR_SHORT_OF_COUNTER] = "losses were left out, as no packet could tell of them",
+    [SPUR_SHORT_OF_LOSS_SIZE] = "losses of unknown size now count as one event each",
     [SPUR_SHORT_OF_CARRY] = "events were not carried, as that takes more than 64 MiB",
     [SPUR_SHORT_OF_ROOM] = "pieces are larger than asked, as what had to go together did not fit",
     [SPUR_SHORT_OF_ORIGIN] = "unrelated clocks now count from the epoch, so that they merge",
@@ -74,7 +77,6 @@ static bool open_piece(void *state, const char *path, int64_t begin_ns, struct s
     target->piece.number++;
     target->piece.path = spur_arena_copy(&target->piece.arena, path, strlen(path));
     target->piece.range = range_of_piece(target, begin_ns);
-    target->piece.has_carried = target->carry && spur_carry_first(target->carry);
     target->piece.has_events = false;
     target->piece.copied_until_ns = INT64_MIN;
     target->piece.bytes = 0;
@@ -86,7 +88,7 @@ static bool open_piece(void *state, const char *path, int64_t begin_ns, struct s
     for (size_t i = 0; !target->is_split && i < target->reader->trace_count; i++)
         if (!spur_folder_open(target, &target->folders[i]))
             return false;
-    if (target->piece.has_carried && !spur_carried_write(target))
+    if (target->carry && !spur_carried_write(target))
         return false;
     set_size_limit(target);
     target->piece.copy_until_ns = spur_copy_horizon_ns(target);
@@ -229,6 +231,7 @@ static bool set_up(struct spur_ctf_target *target)
     target->types = SPUR_ARENA_NEW(&target->arena, struct spur_type_outlet, reader->type_count);
     if (!target->folders || !target->outlets || !target->types)
         return spur_error_no_memory(target->error);
+    spur_reader_time_range(reader, &target->input_times);
     if (!spur_folders_prepare(target))
         return false;
     return !options->carries || !(target->is_split || options->selection->range) ||

@@ -132,7 +132,8 @@ bool spur_recast_location(struct spur_recaster *recaster, const struct spur_reci
                           location);
     }
     /* CTF 2 always starts from a root, as Babeltrace 2.1 misreads two steps outward. */
-    if (recaster->writes_tsdl && !has_only_structures(found, root, true))
+    if ((recaster->writes_tsdl && !has_only_structures(found, root, true)) ||
+        (recaster->moves_context && scope == SPUR_SCOPE_SPECIFIC_CONTEXT))
         return true;
     *target = found;
     *location = (struct spur_location){true, scope};

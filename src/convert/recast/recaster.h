@@ -12,6 +12,7 @@ struct spur_recaster {
     const struct spur_recipe *roots[SPUR_SCOPE_COUNT]; /* NULL where absent or replaced */
     enum spur_scope scope;
     bool keeps_roles;    /* otherwise fields that have one are left out */
+    bool moves_context;  /* the specific one, into the payload */
     bool changed_layout; /* since the caller cleared it */
 };
 

@@ -125,6 +125,41 @@ static const struct spur_step *last_step_if_movable(const struct spur_event_type
                : NULL;
 }
 
+/* Whether it has a length or tag in TSDL, where wide text gets a NUL instead. */
+static bool depends_on_a_field(const struct spur_field_class *field)
+{
+    for (size_t i = 0; field && i < field->member_count; i++)
+        if (depends_on_a_field(field->members[i].field_class))
+            return true;
+    return field && ((field->location.path_length && !spur_is_wide_text(field)) ||
+                     depends_on_a_field(field->element));
+}
+
+/* As the payload's first member it has its values in the same order. */
+static bool move_context(struct spur_recaster *recaster, struct spur_event_class *class)
+{
+    const struct spur_field_class *given = class->payload, *context = class->specific_context;
+    size_t count = given ? given->member_count : 0;
+    struct spur_field_class *payload = SPUR_ARENA_NEW(recaster->arena, struct spur_field_class, 1);
+    struct spur_member *members = SPUR_ARENA_NEW(recaster->arena, struct spur_member, count + 1);
+    const char *name = "context";
+    while (name && given && spur_field_class_member(given, name))
+        name = spur_arena_format(recaster->arena, "%s_", name);
+    if (!payload || !members || !name)
+        return false;
+    members[0] = (struct spur_member){name, context};
+    for (size_t i = 0; i < count; i++)
+        members[i + 1] = given->members[i];
+    const struct spur_field_class *widest =
+        given && given->alignment > context->alignment ? given : context;
+    *payload = (struct spur_field_class){SPUR_FIELD_STRUCT, .alignment = widest->alignment,
+                                         .members = members, .member_count = count + 1};
+    class->payload = payload;
+    class->specific_context = NULL;
+    spur_recast_change_layout(recaster, SPUR_CHANGE_CONTEXT);
+    return true;
+}
+
 static bool recast_type(struct work *work, const struct spur_event_type *type,
                         struct spur_stream_class *stream_class, struct spur_recast_type *recast)
 {
@@ -132,6 +167,8 @@ static bool recast_type(struct work *work, const struct spur_event_type *type,
     const struct spur_event_class *given = type->event_class;
     struct spur_event_class *class =
         spur_trace_class_add_event(work->class, stream_class, given->id, work->error);
+    /* Babeltrace crashes on a length or tag that is used in TSDL's `event.context`. */
+    recaster->moves_context = recaster->writes_tsdl && depends_on_a_field(given->specific_context);
     if (!class ||
         !spur_recast_scope(recaster, SPUR_SCOPE_SPECIFIC_CONTEXT, type->specific_context, false) ||
         !spur_recast_scope(recaster, SPUR_SCOPE_PAYLOAD, type->payload, false))
@@ -140,6 +177,8 @@ static bool recast_type(struct work *work, const struct spur_event_type *type,
     class->stream_class = stream_class;
     class->specific_context = spur_recipe_class(recaster->roots[SPUR_SCOPE_SPECIFIC_CONTEXT]);
     class->payload = spur_recipe_class(recaster->roots[SPUR_SCOPE_PAYLOAD]);
+    if (recaster->moves_context && !move_context(recaster, class))
+        return false;
     count_details(work, given->identity.name_space || given->identity.uid);
     recast->class = class;
     memcpy((void *)recast->scopes, (const void *)&recaster->roots[SPUR_SCOPE_COMMON_CONTEXT],
