@@ -68,6 +68,14 @@ def test_stream(tmp_path, title, options):
     assert check_repair(trace, tmp_path / "out", *options) == (3 if title in STREAMS else 0)
 
 
+@pytest.mark.parametrize("tracer", ["barectf", "lttng-ust"])
+def test_time_far_ahead_among_times_that_readers_correct(tmp_path, tracer):
+    stream = [packet([tick(2**50, 1, whole=True)], 0, 105), packet([tick(99)], 100, 199, 1)]
+    trace = packets.write(tmp_path / "in", {"a": stream},
+                          env=f'tracer_name = "{tracer}"; tracer_major = 2; tracer_minor = 3;')
+    assert check_repair(trace, tmp_path / "out") == 3
+
+
 @pytest.mark.parametrize("index", [
     packets.index(ticking(5))[:-9], packets.index(ticking(6)), b"junk" * 30,
     patched(packets.index(ticking(5)), 16 + 2 * 72 + 24, ">Q", 205),

@@ -41,7 +41,8 @@ static bool can_follow(struct spur_source_packet *packet, const struct spur_stre
 {
     if (!spur_source_packet_check(packet, stream, index) ||
         packet->info.begin_cycles < *last_cycles || has_counter_going_back(stream, index) ||
-        !(stream->has_corrected_times || spur_source_packet_ends_in_time(packet, stream, index)))
+        !(stream->has_corrected_times ? packet->last_cycles <= stream->packets[index].end_cycles
+                                      : spur_source_packet_ends_in_time(packet, stream, index)))
         return false;
     *last_cycles = packet->event_count ? packet->last_cycles : *last_cycles;
     return true;
