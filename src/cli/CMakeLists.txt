@@ -12,12 +12,15 @@ add_executable(spur
   record.c
   recover.c
   print.c
+  print_live.c
   print_options.c
+  print_output.c
   print_records.c
   reading.c)
 target_link_libraries(spur PRIVATE
   spur_base
   spur_convert
+  spur_live
   spur_daemon
   spur_recorder
   spur_export)

@@ -1,115 +1,43 @@
 #include "cli/commands.h"
-#include "cli/print_options.h"
+#include "cli/print_live.h"
+#include "cli/print_output.h"
 #include "cli/print_records.h"
 
-#include "base/file.h"
-#include "export/records.h"
 #include "fxt/input.h"
 #include "read/find.h"
 #include "read/reader.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void report(void *context, const struct spur_report *report)
+static int write_events(struct spur_print_options *options, int descriptor)
 {
-    struct spur_print_options *options = context;
-    bool is_loss =
-        report->kind == SPUR_REPORT_LOST_EVENTS || report->kind == SPUR_REPORT_LOST_PACKETS;
-    if (is_loss && options->format == SPUR_PRINT_DUMMY)
-        return;
-    struct spur_text_options style = options->text;
-    style.color = options->warning_color;
-    char *line = is_loss ? spur_text_describe_loss(&style, report) : NULL;
-    if (line)
-        fprintf(stderr, "%s\n", line);
-    else
-        spur_cli_reading_report(&options->reading, report);
-    free(line);
+    struct spur_print_output output = {options, descriptor, (unsigned)options->thread_count};
+    return spur_print_output_end(&output, spur_print_output_write(&output, true));
 }
 
-/* `formatter` may be NULL. */
-static int write_events(struct spur_print_options *options, const struct spur_formatter *formatter,
+/* What there is to print, besides the options' own cursor. */
+struct input {
+    struct spur_buffer text; /* metadata, or a list of sessions */
+    struct spur_live_source *live;
+    bool is_text;
+};
+
+static int write_output(struct spur_print_options *options, const struct input *input,
                         int descriptor)
 {
-    struct spur_output_job job = {options->reading.cursor,         formatter, descriptor,
-                                  (unsigned)options->thread_count, report,    options};
-    struct spur_error error;
-    return spur_output_run(&job, &error) == SPUR_OUTPUT_FAILED ? spur_cli_fail(&error)
-                                                               : SPUR_EXIT_DONE;
-}
-
-static int write_text(struct spur_print_options *options, int descriptor)
-{
-    const struct spur_reader *reader = options->reading.reader;
-    struct spur_formatter formatter;
-    struct spur_error error;
-    if ((options->counts_from_start &&
-         !spur_moment_of_first_event(reader, &options->text.zero_ns, &error)) ||
-        !spur_text_create(&formatter, reader, &options->text, &error))
-        return spur_cli_fail(&error);
-    int status = write_events(options, &formatter, descriptor);
-    if (spur_text_met_negative_time(&formatter))
-        fputs("[warning] Fallback to [sec.ns] to print negative time value. Use --clock-seconds.\n",
-              stderr);
-    /* As babeltrace2 does. A failure to write has been dealt with by now. */
-    if (options->text.color)
-        spur_write_all(descriptor, SPUR_TEXT_RESET, strlen(SPUR_TEXT_RESET));
-    if (options->warning_color)
-        fputs(SPUR_TEXT_RESET, stderr);
-    spur_text_destroy(&formatter);
-    return status;
-}
-
-static int write_bytes(const struct spur_buffer *text, int descriptor)
-{
-    struct spur_error error;
-    if (spur_write_all(descriptor, text->bytes, text->size) || errno == EPIPE)
-        return SPUR_EXIT_DONE;
-    spur_error_from_errno(&error, "cannot write the output");
-    return spur_cli_fail(&error);
-}
-
-static int write_records(struct spur_print_options *options, int descriptor)
-{
-    struct spur_formatter formatter;
-    struct spur_error error;
-    const struct spur_cursor_options selection = {.patterns = options->reading.patterns,
-                                                  .pattern_count =
-                                                      options->reading.selection.pattern_count};
-    if (!spur_records_create(
-            &formatter, options->format == SPUR_PRINT_CSV ? SPUR_RECORDS_CSV : SPUR_RECORDS_JSONL,
-            options->reading.reader, &selection, &error))
-        return spur_cli_fail(&error);
-    int status = write_bytes(spur_records_header(&formatter), descriptor);
-    status = status ? status : write_events(options, &formatter, descriptor);
-    spur_records_destroy(&formatter);
-    return status;
-}
-
-static int write_output(struct spur_print_options *options, const struct spur_buffer *metadata,
-                        int descriptor)
-{
-    switch (options->format) {
-    case SPUR_PRINT_METADATA:
-        return write_bytes(metadata, descriptor);
-    case SPUR_PRINT_FXT_RECORDS:
+    if (input->is_text)
+        return spur_print_bytes(&input->text, descriptor);
+    if (input->live)
+        return spur_print_live(options, input->live, descriptor);
+    if (options->format == SPUR_PRINT_FXT_RECORDS)
         return spur_print_records(&options->reading, options->paths, options->path_count,
                                   descriptor);
-    case SPUR_PRINT_JSONL:
-    case SPUR_PRINT_CSV:
-        return write_records(options, descriptor);
-    case SPUR_PRINT_DUMMY:
-        return write_events(options, NULL, descriptor);
-    default:
-        return write_text(options, descriptor);
-    }
+    return write_events(options, descriptor);
 }
 
 static bool is_part_of_a_trace(const struct spur_reader *reader, const char *path)
@@ -122,40 +50,62 @@ static bool is_part_of_a_trace(const struct spur_reader *reader, const char *pat
                                         (reader && spur_reader_uses_file(reader, path)));
 }
 
-static int write_where_asked(struct spur_print_options *options, const struct spur_buffer *metadata)
+static bool is_beside_metadata(const char *path)
+{
+    char resolved[PATH_MAX + sizeof "metadata"];
+    if (!realpath(path, resolved))
+        return false;
+    memcpy(strrchr(resolved, '/') + 1, "metadata", sizeof "metadata");
+    return access(resolved, F_OK) == 0;
+}
+
+static int write_where_asked(struct spur_print_options *options, const struct input *input)
 {
     const char *path = options->output_path;
     if (!path)
-        return write_output(options, metadata, STDOUT_FILENO);
+        return write_output(options, input, STDOUT_FILENO);
     struct spur_error error;
-    if (is_part_of_a_trace(options->reading.reader, path)) {
+    if (is_part_of_a_trace(options->reading.reader, path) ||
+        (input->live && is_beside_metadata(path))) {
         spur_error_set(&error, "%s is part of a trace; give -w another file", path);
         return spur_cli_fail(&error);
     }
     int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    int status = descriptor < 0 ? SPUR_EXIT_DONE : write_output(options, metadata, descriptor);
+    int status = descriptor < 0 ? SPUR_EXIT_DONE : write_output(options, input, descriptor);
     if ((descriptor >= 0 && close(descriptor) == 0) || status)
         return status;
     spur_error_from_errno(&error, "cannot write %s", path);
     return spur_cli_fail(&error);
 }
 
+static int open_input(struct spur_print_options *options, int argc, char **argv,
+                      struct input *input)
+{
+    struct spur_error error;
+    int status = spur_print_live_open(options, &input->live, &input->text);
+    input->is_text = input->text.bytes || options->format == SPUR_PRINT_METADATA;
+    if (status || input->live || input->text.bytes)
+        return status;
+    if (options->format < SPUR_PRINT_METADATA || !options->path_count) {
+        status = spur_cli_reading_open(&options->reading, argc, argv);
+        return status ? status : spur_cli_reading_select(&options->reading);
+    }
+    if (options->format == SPUR_PRINT_METADATA &&
+        !spur_find_metadata_text((const char *const *)options->paths, options->path_count,
+                                 &input->text, &error))
+        return spur_cli_fail(&error);
+    return SPUR_EXIT_DONE;
+}
+
 /* The input is opened first, so that a mistake there does not cost the file given to -w. */
 static int print(struct spur_print_options *options, int argc, char **argv)
 {
-    struct spur_buffer metadata = {0};
-    struct spur_error error;
-    int status = SPUR_EXIT_DONE;
-    if (options->format < SPUR_PRINT_METADATA || !options->path_count) {
-        status = spur_cli_reading_open(&options->reading, argc, argv);
-        status = status ? status : spur_cli_reading_select(&options->reading);
-    } else if (options->format == SPUR_PRINT_METADATA &&
-               !spur_find_metadata_text((const char *const *)options->paths, options->path_count,
-                                        &metadata, &error)) {
-        status = spur_cli_fail(&error);
-    }
-    status = status ? status : write_where_asked(options, &metadata);
-    spur_buffer_release(&metadata);
+    struct input input = {0};
+    int status = open_input(options, argc, argv, &input);
+    status = status ? status : write_where_asked(options, &input);
+    if (input.live)
+        input.live->close(input.live);
+    spur_buffer_release(&input.text);
     return status;
 }
 

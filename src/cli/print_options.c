@@ -15,6 +15,7 @@ enum {
     OPTION_NO_DELTA,
     OPTION_COLOR,
     OPTION_RECORDS,
+    OPTION_FOLLOW,
     OPTION_DEBUG_INFO,
     OPTION_DEBUG_INFO_DIR,
     OPTION_DEBUG_INFO_FULL_PATH,
@@ -29,6 +30,7 @@ static const struct option long_options[] = {
     {"input-format", required_argument, NULL, 'i'},
     {"output", required_argument, NULL, 'w'},
     {"records", no_argument, NULL, OPTION_RECORDS},
+    {"follow", no_argument, NULL, OPTION_FOLLOW},
     {"threads", required_argument, NULL, 'j'},
     {"names", required_argument, NULL, 'n'},
     {"fields", required_argument, NULL, 'f'},
@@ -51,6 +53,11 @@ void spur_print_help(void)
     printf(
         "Usage: spur print [OPTION]... TRACE...\n"
         "Print the events of each TRACE, merged by time: an FXT file, or a folder with traces.\n"
+        "\nLive:\n"
+        "      --follow                 go on printing until the recording ends\n"
+        "  A TRACE of net://HOST[:PORT]/host/HOSTNAME/NAME is a session of a live server, from "
+        "now\n"
+        "  on, or with --follow from its start. net://HOST[:PORT] lists the sessions there.\n"
         "\nWhich events:\n%s"
         "\nOutput:\n"
         "  -o, --format=FORMAT          text (the default), jsonl, csv, dummy (only decode),\n"
@@ -93,7 +100,7 @@ static const struct word formats[] = {
     {"text", SPUR_PRINT_TEXT},   {"jsonl", SPUR_PRINT_JSONL},           {"csv", SPUR_PRINT_CSV},
     {"dummy", SPUR_PRINT_DUMMY}, {"ctf-metadata", SPUR_PRINT_METADATA}, {0},
 };
-static const struct word input_formats[] = {{"ctf"}, {"fxt"}, {0}};
+static const struct word input_formats[] = {{"ctf"}, {"fxt"}, {"lttng-live"}, {0}};
 static const struct word whens[] = {{"auto", AUTO}, {"never", NEVER}, {"always", ALWAYS}, {0}};
 static const struct word names[] = {
     {"payload", SPUR_TEXT_NAME_PAYLOAD},
@@ -193,6 +200,9 @@ static bool take_plain_option(struct spur_print_options *options, int option)
     case OPTION_CLOCK_SECONDS:
         options->counts_from_start |= option == OPTION_CLOCK_RELATIVE;
         ask_for_time(&options->text, SPUR_TEXT_TIME_SECONDS);
+        return true;
+    case OPTION_FOLLOW:
+        options->follows = true;
         return true;
     case OPTION_NO_DELTA:
         options->text.hides_delta = true;

@@ -15,7 +15,7 @@ enum spur_print_format {
 
 struct spur_print_options {
     struct spur_cli_reading reading;
-    bool wants_help;
+    bool wants_help, follows;
     enum spur_print_format format;
     const char *output_path; /* NULL for standard output */
     int64_t thread_count;

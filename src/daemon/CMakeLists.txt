@@ -2,12 +2,12 @@
 spur_room(daemon_service SOURCES
   channel_settings.c channels.c firing.c json.c listing.c names.c program_listing.c rotation.c
   rules.c service.c sessions.c snapshots.c tracking.c triggers.c
-  USES spur_control)
+  USES spur_control spur_live)
 
 spur_room(daemon SOURCES
   admission.c client.c clients.c daemon.c detach.c find_chunk.c home.c live.c log.c
   $<TARGET_OBJECTS:spur_daemon_service>
-  USES spur_control spur_recorder)
+  USES spur_control spur_live spur_recorder)
 
 # The unit names the command's full path, and the prefix may be chosen only when installing.
 install(CODE "

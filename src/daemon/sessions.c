@@ -158,7 +158,7 @@ static bool begin_recording(struct spur_call *call, struct spur_session *session
     if (!spur_live_prepare(call->daemon, session, &call->error))
         return false;
     session->recording = spur_recording_create(call->daemon->engine, &options, &call->error);
-    if (session->recording && spur_live_offer(call->daemon, session, &call->error))
+    if (session->recording && spur_live_offer(call->daemon, session, options.owner, &call->error))
         return true;
     if (session->recording)
         spur_recording_discard(session->recording);

@@ -91,6 +91,16 @@ bool spur_debug_info_applies(const struct spur_event_type *type)
     return plan_for(type).ip != NULL;
 }
 
+bool spur_debug_info_take_types(struct spur_debug_info *resolver, const struct spur_reader *reader)
+{
+    size_t count = spur_reader_type_count(reader);
+    free(resolver->plans);
+    resolver->plans = calloc(count + 1, sizeof *resolver->plans);
+    for (size_t i = 0; resolver->plans && i < count; i++)
+        resolver->plans[i] = plan_for(spur_reader_type(reader, i));
+    return resolver->plans;
+}
+
 struct spur_debug_info *spur_debug_info_create(const struct spur_reader *reader,
                                                const struct spur_debug_info_options *options)
 {
@@ -100,15 +110,10 @@ struct spur_debug_info *spur_debug_info_create(const struct spur_reader *reader,
     resolver->options = *options;
     if (!options->debug_dir)
         resolver->options.debug_dir = "/usr/lib/debug";
-    size_t count = spur_reader_type_count(reader);
-    resolver->plans = SPUR_ARENA_NEW(&resolver->arena, struct type_plan, count);
-    if (!resolver->plans) {
-        free(resolver);
-        return NULL;
-    }
-    for (size_t i = 0; i < count; i++)
-        resolver->plans[i] = plan_for(spur_reader_type(reader, i));
-    return resolver;
+    if (spur_debug_info_take_types(resolver, reader))
+        return resolver;
+    free(resolver);
+    return NULL;
 }
 
 static void forget_mappings(struct process *process)
@@ -133,6 +138,7 @@ void spur_debug_info_destroy(struct spur_debug_info *resolver)
     spur_map_release(&resolver->processes_by_key);
     spur_map_release(&resolver->modules_by_key);
     spur_arena_release(&resolver->arena);
+    free(resolver->plans);
     free(resolver);
 }
 

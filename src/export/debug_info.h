@@ -24,6 +24,9 @@ struct spur_debug_info;
 struct spur_debug_info *spur_debug_info_create(const struct spur_reader *reader,
                                                const struct spur_debug_info_options *options);
 
+/* For when the reader's event types have changed. False when out of memory. */
+bool spur_debug_info_take_types(struct spur_debug_info *resolver, const struct spur_reader *reader);
+
 /* Accepts NULL. */
 void spur_debug_info_destroy(struct spur_debug_info *resolver);
 

@@ -73,6 +73,7 @@ void spur_records_destroy(struct spur_formatter *formatter)
     spur_buffer_release(&records->header);
     spur_shapes_release(&records->shapes);
     free(records);
+    *formatter = (struct spur_formatter){0};
 }
 
 const struct spur_buffer *spur_records_header(const struct spur_formatter *formatter)

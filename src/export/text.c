@@ -100,13 +100,33 @@ static bool format(void *state, const struct spur_batch *batch, size_t first, si
 
 static bool start_debug_info(struct text *text, struct spur_error *error)
 {
-    text->resolver = spur_debug_info_create(text->reader, text->options.debug_info);
-    if (!text->resolver)
+    if (text->resolver
+            ? !spur_debug_info_take_types(text->resolver, text->reader)
+            : !(text->resolver = spur_debug_info_create(text->reader, text->options.debug_info)))
         return spur_error_no_memory(error);
     struct spur_cursor_options options = {sizeof options, .patterns = spur_debug_info_patterns,
                                           .pattern_count = SPUR_DEBUG_INFO_PATTERN_COUNT};
     return !text->options.misses_events ||
            (text->scout.cursor = spur_cursor_open(text->reader, &options, error));
+}
+
+bool spur_text_pause(struct spur_formatter *formatter, struct spur_error *error)
+{
+    struct text *text = formatter->shared;
+    bool has_caught_up = catch_up(text, INT64_MAX);
+    spur_cursor_close(text->scout.cursor);
+    text->scout = (struct scout){0};
+    return has_caught_up || spur_error_no_memory(error);
+}
+
+bool spur_text_resume(struct spur_formatter *formatter, struct spur_error *error)
+{
+    struct text *text = formatter->shared;
+    const struct spur_text_options *options = &text->options;
+    bool shows_time_of_day = !options->in_cycles && options->time != SPUR_TEXT_TIME_SECONDS;
+    for (size_t i = 0; shows_time_of_day && i < text->reader->stream_count; i++)
+        text->may_be_negative |= text->reader->streams[i]->plan->clock.offset_ns < 0;
+    return !options->debug_info || start_debug_info(text, error);
 }
 
 bool spur_text_create(struct spur_formatter *formatter, const struct spur_reader *reader,
@@ -118,10 +138,7 @@ bool spur_text_create(struct spur_formatter *formatter, const struct spur_reader
     *text = (struct text){reader, *options};
     *formatter = (struct spur_formatter){text, create_printer, destroy_printer, prepare, format};
     tzset();
-    bool shows_time_of_day = !options->in_cycles && options->time != SPUR_TEXT_TIME_SECONDS;
-    for (size_t i = 0; shows_time_of_day && i < reader->stream_count; i++)
-        text->may_be_negative |= reader->streams[i]->plan->clock.offset_ns < 0;
-    if (!options->debug_info || start_debug_info(text, error))
+    if (spur_text_resume(formatter, error))
         return true;
     spur_text_destroy(formatter);
     return false;

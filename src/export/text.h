@@ -55,6 +55,10 @@ bool spur_text_create(struct spur_formatter *formatter, const struct spur_reader
                       const struct spur_text_options *options, struct spur_error *error);
 void spur_text_destroy(struct spur_formatter *formatter);
 
+/* Between these two the reader may change. Deltas and what processes have mapped carry on. */
+bool spur_text_pause(struct spur_formatter *formatter, struct spur_error *error);
+bool spur_text_resume(struct spur_formatter *formatter, struct spur_error *error);
+
 /* Whether a time before the origin has been shown as seconds for want of a time of day. */
 bool spur_text_met_negative_time(const struct spur_formatter *formatter);
 

@@ -58,8 +58,9 @@ struct spur_lane {
 
     struct spur_lane_host *host;
     const struct spur_stream *stream;
-    struct spur_time_range bounds;   /* the range, before any seek */
-    size_t first_packet, end_packet; /* this cursor's share of the stream */
+    struct spur_time_range bounds;            /* the range, before any seek */
+    size_t first_packet, end_packet;          /* this cursor's share of the stream */
+    const struct spur_time_range *loss_range; /* NULL, or what losses are cut to instead */
 
     /* The packet being read, and the rest: of the stream's list, or of a detour. */
     struct spur_packet_entry entry;

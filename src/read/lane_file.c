@@ -39,6 +39,8 @@ static bool open_file(struct spur_lane *lane)
 {
     if (lane->descriptor >= 0)
         return true;
+    if (file_of(lane)->held)
+        return false;
     lane->descriptor = open(file_of(lane)->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (lane->descriptor >= 0) {
         lane->host->open_files++;
@@ -60,6 +62,11 @@ static void limit_open_files(struct spur_lane *lane)
 
 size_t spur_lane_read(struct spur_lane *lane, char *bytes, size_t size, uint64_t offset_bytes)
 {
+    const struct spur_data_file *file = file_of(lane);
+    if (file->held && size) {
+        memcpy(bytes, file->held + (offset_bytes - file->held_offset_bytes), size);
+        return size;
+    }
     size_t done = 0;
     if (size && open_file(lane) &&
         !spur_read_at(lane->descriptor, bytes, size, offset_bytes, &done))

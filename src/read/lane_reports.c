@@ -78,7 +78,8 @@ static void report_loss(struct spur_lane *lane, enum spur_report_kind kind, uint
         report.range =
             (struct spur_time_range){spur_clock_ns(&lane->plan->clock, lane->past.end_cycles),
                                      spur_clock_ns(&lane->plan->clock, end_cycles)};
-    if (!count || (report.has_range && !clip(&report, lane->range)))
+    if (!count ||
+        (report.has_range && !clip(&report, lane->loss_range ? *lane->loss_range : lane->range)))
         return;
 
     const char *thing = kind == SPUR_REPORT_LOST_EVENTS ? "event" : "packet";

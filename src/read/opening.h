@@ -1,8 +1,15 @@
-/* The stages of opening a reader. Private to it. */
+/* The stages of opening a reader. Only for those who make one. */
 #pragma once
 
 #include "read/find.h"
 #include "read/reader.h"
+
+/* Turns `name`, its folder or NULL, into Babeltrace's, as that is printed and settles ties. */
+bool spur_name_trace(struct spur_trace *trace, struct spur_arena *arena);
+
+/* Each numbers what it lists or sorts. */
+bool spur_list_types(struct spur_reader *reader, struct spur_error *error);
+void spur_sort_streams(struct spur_reader *reader);
 
 /* Lists a trace's files and packets, and adds its streams to the reader. */
 bool spur_gather_streams(struct spur_reader *reader, struct spur_trace *trace,

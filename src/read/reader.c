@@ -176,8 +176,7 @@ static bool add_folders(struct opening *opening, const char *const *paths, size_
     return going;
 }
 
-/* Names a trace as Babeltrace does, since the name is printed and settles ties. */
-static bool name_trace(struct spur_trace *trace, struct spur_arena *arena)
+bool spur_name_trace(struct spur_trace *trace, struct spur_arena *arena)
 {
     const struct spur_trace_class *trace_class = trace->trace_class;
     const char *host = spur_trace_environment_text(trace, "hostname"), *folder = trace->name;
@@ -200,7 +199,7 @@ static bool prepare_trace(struct opening *opening, struct spur_trace *trace)
 {
     if (trace->format == SPUR_TRACE_FXT)
         return spur_fxt_open_trace(opening->reader, trace, opening->error);
-    if (!name_trace(trace, &opening->reader->arena))
+    if (!spur_name_trace(trace, &opening->reader->arena))
         return spur_error_no_memory(opening->error);
     trace->plan = spur_plan_compile(trace->trace_class, trace->clock_offset_ns, opening->error);
     if (!trace->plan)
@@ -208,7 +207,7 @@ static bool prepare_trace(struct opening *opening, struct spur_trace *trace)
     return spur_gather_streams(opening->reader, trace, opening->error);
 }
 
-static bool list_types(struct spur_reader *reader, struct spur_error *error)
+bool spur_list_types(struct spur_reader *reader, struct spur_error *error)
 {
     for (size_t i = 0; i < reader->trace_count; i++)
         for (size_t k = 0; k < reader->traces[i]->plan->stream_count; k++)
@@ -244,6 +243,15 @@ static int compare_streams(const void *left, const void *right)
     return order;
 }
 
+void spur_sort_streams(struct spur_reader *reader)
+{
+    if (reader->stream_count)
+        qsort((void *)reader->streams, reader->stream_count, sizeof *reader->streams,
+              compare_streams);
+    for (size_t i = 0; i < reader->stream_count; i++)
+        reader->streams[i]->index = i;
+}
+
 static bool fill_reader(struct opening *opening, const char *const *paths, size_t path_count)
 {
     struct spur_reader *reader = opening->reader;
@@ -252,13 +260,10 @@ static bool fill_reader(struct opening *opening, const char *const *paths, size_
     for (size_t i = 0; i < reader->trace_count; i++)
         if (!prepare_trace(opening, reader->traces[i]))
             return false;
-    if (!list_types(reader, opening->error))
+    if (!spur_list_types(reader, opening->error))
         return false;
-    if (reader->stream_count)
-        qsort((void *)reader->streams, reader->stream_count, sizeof *reader->streams,
-              compare_streams);
+    spur_sort_streams(reader);
     for (size_t i = 0; i < reader->stream_count; i++) {
-        reader->streams[i]->index = i;
         if (!reader->streams[i]->trace->fxt &&
             !spur_settle_packets(reader, reader->streams[i], opening->error))
             return false;

@@ -10,6 +10,10 @@ struct spur_data_file {
     const char *index_path; /* where its index is, or would be */
     uint64_t size_bytes;    /* when the reader was opened */
     enum spur_index_state index_state;
+
+    /* Unless NULL, its bytes from that offset to its end, and the file itself is never opened. */
+    const char *held;
+    uint64_t held_offset_bytes;
 };
 
 enum spur_trace_format {

@@ -34,8 +34,9 @@ bool spur_live_prepare(struct spur_daemon *daemon, const struct spur_session *se
 }
 
 bool spur_live_offer(struct spur_daemon *daemon, struct spur_session *session,
-                     struct spur_error *error)
+                     const struct spur_owner *owner, struct spur_error *error)
 {
+    (void)owner;
     return spur_live_prepare(daemon, session, error);
 }
 

@@ -1,0 +1,206 @@
+#include "live/server.h"
+
+#include "live/showcase.h"
+#include "live/viewer.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_VIEWERS = 64,
+    MOST_VIEWERS_OF_ONE_USER = 16,
+    SHORTAGE_PAUSE_US = 50000,
+};
+
+struct spur_live_server {
+    int listener;
+    pthread_t thread;
+    char host[NI_MAXHOST], port[NI_MAXSERV];
+};
+
+/* Viewers outlive servers, and may wait for the next session. So these are the process's. */
+static struct seat {
+    bool is_taken;
+    int socket;
+    struct spur_peer peer;
+} seats[MOST_VIEWERS];
+static pthread_mutex_t seating = PTHREAD_MUTEX_INITIALIZER;
+
+static struct seat *take_seat(struct seat wish)
+{
+    struct seat *free_seat = NULL;
+    int alike = 0;
+    pthread_mutex_lock(&seating);
+    for (struct seat *seat = seats; seat < seats + MOST_VIEWERS; seat++) {
+        free_seat = seat->is_taken ? free_seat : seat;
+        alike +=
+            seat->is_taken && seat->peer.kind == wish.peer.kind && seat->peer.uid == wish.peer.uid;
+    }
+    if (alike == MOST_VIEWERS_OF_ONE_USER)
+        free_seat = NULL;
+    if (free_seat)
+        *free_seat = wish;
+    pthread_mutex_unlock(&seating);
+    return free_seat;
+}
+
+static void leave_seat(struct seat *seat)
+{
+    const int socket = seat->socket;
+    pthread_mutex_lock(&seating);
+    seat->is_taken = false;
+    pthread_mutex_unlock(&seating);
+    close(socket);
+}
+
+static void *serve(void *argument)
+{
+    struct seat *seat = argument;
+    spur_viewer_serve(seat->socket, seat->peer);
+    leave_seat(seat);
+    return NULL;
+}
+
+static void admit(int socket)
+{
+    pthread_t thread;
+    struct seat *seat = take_seat((struct seat){true, socket, spur_peer_of(socket)});
+    if (!seat) {
+        close(socket);
+        return;
+    }
+    if (pthread_create(&thread, NULL, serve, seat) == 0)
+        pthread_detach(thread);
+    else
+        leave_seat(seat);
+}
+
+/* Shutting the listener down ends it. */
+static void *listen_for_viewers(void *argument)
+{
+    struct spur_live_server *server = argument;
+    for (;;) {
+        int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC), is_listening = 0;
+        if (socket >= 0) {
+            admit(socket);
+            continue;
+        }
+        getsockopt(server->listener, SOL_SOCKET, SO_ACCEPTCONN, &is_listening,
+                   &(socklen_t){sizeof is_listening});
+        if (!is_listening)
+            return NULL;
+        usleep(SHORTAGE_PAUSE_US);
+    }
+}
+
+static bool listen_at(struct spur_live_server *server, const struct addrinfo *address)
+{
+    const int yes = 1;
+    struct sockaddr_storage bound;
+    socklen_t size = sizeof bound;
+    int listener = socket(address->ai_family, address->ai_socktype | SOCK_CLOEXEC, 0);
+    if (listener < 0)
+        return false;
+    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+    if (bind(listener, address->ai_addr, address->ai_addrlen) == 0 &&
+        listen(listener, MOST_VIEWERS) == 0 &&
+        getsockname(listener, (struct sockaddr *)&bound, &size) == 0 &&
+        getnameinfo((struct sockaddr *)&bound, size, server->host, sizeof server->host,
+                    server->port, sizeof server->port, NI_NUMERICHOST | NI_NUMERICSERV) == 0) {
+        server->listener = listener;
+        return true;
+    }
+    int cause = errno;
+    close(listener);
+    errno = cause;
+    return false;
+}
+
+static bool start_listening(struct spur_live_server *server, const char *host, uint16_t port,
+                            struct spur_error *error)
+{
+    const struct addrinfo wish = {.ai_socktype = SOCK_STREAM};
+    struct addrinfo *found;
+    snprintf(server->port, sizeof server->port, "%u", port);
+    int failure = getaddrinfo(host, server->port, &wish, &found);
+    if (failure)
+        return spur_error_set(error, "cannot serve live readers on '%s': %s", host,
+                              gai_strerror(failure));
+    for (const struct addrinfo *address = found; address && !listen_at(server, address);
+         address = address->ai_next)
+        spur_error_from_errno(
+            error, "cannot serve live readers on %s, port %u (see spur daemon --live-port)", host,
+            port);
+    freeaddrinfo(found);
+    return server->listener >= 0;
+}
+
+/* Signals are for the caller's thread. */
+static bool start_thread(struct spur_live_server *server, struct spur_error *error)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&server->thread, NULL, listen_for_viewers, server);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = failure;
+    return !failure || spur_error_from_errno(error, "cannot serve live readers");
+}
+
+static void destroy(struct spur_live_server *server)
+{
+    if (server->listener >= 0)
+        close(server->listener);
+    free(server);
+}
+
+struct spur_live_server *spur_live_server_start(const char *host, uint16_t port,
+                                                struct spur_error *error)
+{
+    struct spur_live_server *server = malloc(sizeof *server);
+    if (!server) {
+        spur_error_no_memory(error);
+        return NULL;
+    }
+    *server = (struct spur_live_server){-1};
+    if (start_listening(server, host, port, error) && start_thread(server, error))
+        return server;
+    destroy(server);
+    return NULL;
+}
+
+void spur_live_server_stop(struct spur_live_server *server)
+{
+    shutdown(server->listener, SHUT_RDWR);
+    pthread_join(server->thread, NULL);
+    destroy(server);
+}
+
+char *spur_live_server_offer(struct spur_live_server *server, const void *key,
+                             const struct spur_live_offer *offer, struct spur_error *error)
+{
+    const char *traced_host = spur_showcase_host();
+    const bool is_any = strcmp(server->host, "0.0.0.0") == 0 || strcmp(server->host, "::") == 0,
+               is_ipv6 = !is_any && strchr(server->host, ':');
+    char *url;
+    if (!spur_showcase_add(key, offer, error))
+        return NULL;
+    if (asprintf(&url, "net%s%s%s:%s/host/%s/%s", is_ipv6 ? "6://[" : "://",
+                 is_any ? traced_host : server->host, is_ipv6 ? "]" : "", server->port, traced_host,
+                 offer->name) >= 0)
+        return url;
+    spur_error_no_memory(error);
+    return NULL;
+}
+
+bool spur_live_server_withdraw(const void *key)
+{
+    return spur_showcase_remove(key);
+}
