@@ -1,0 +1,2 @@
+spur_fuzzer(fuzz_live_client spur_live)
+spur_fuzzer(fuzz_live_server spur_live)
