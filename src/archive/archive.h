@@ -1,7 +1,7 @@
 /*
  * All that one recording keeps: its traces, whether on disk or as a ring of recent history. It
  * knows nothing of programs or pools. One thread drives all the archives of a process, which
- * together keep at most a quarter of its descriptors, and three more each.
+ * together keep at most a quarter of its descriptors, and four more each.
  */
 #pragma once
 
@@ -88,8 +88,7 @@ bool spur_archive_define_channel(struct spur_archive *archive, uint32_t channel,
                                  const struct spur_archive_channel *definition,
                                  struct spur_error *error);
 
-/* Finds or adds a trace. Drop it when nothing more will go there; the archive keeps what it must.
- */
+/* Finds or adds a trace. Drop it when nothing more will go there. */
 struct spur_store *spur_archive_hold_store(struct spur_archive *archive,
                                            const struct spur_trace_key *key,
                                            struct spur_error *error);
@@ -155,8 +154,7 @@ void spur_archive_each_folder(const struct spur_archive *archive,
  * archive keeps no state, and is neither rotated nor cleared.
  */
 
-/* Writes the state and the history into a new folder in `output`, of at most `most_bytes` if not 0.
- */
+/* Writes the state and the history into a new folder in `output`, within `most_bytes` if not 0. */
 bool spur_archive_snapshot(struct spur_archive *archive, const char *output, const char *name,
                            uint64_t most_bytes, char **path, struct spur_error *error);
 

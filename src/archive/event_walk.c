@@ -9,9 +9,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define TOO_LARGE                                                                   \
-    (UINT64_C(1) << 31) /* bytes; sizes stop growing here, and no event has as many \
-                         */
+/* Sizes stop growing here, and no event has as many bytes. */
+#define TOO_LARGE (UINT64_C(1) << 31)
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 

@@ -10,14 +10,13 @@
  *   The index of the file NAME is index/.NAME.idx while that file may grow, and once that name is
  *   gone, index/NAME.idx. Look in that order. It may end in the middle of an entry.
  * - Every event up to `complete_until_ns` is in such a packet, in this chunk or an earlier one.
- * Only a thread that was held up in the middle of an event, or state that a program retained before
- *   it was recorded, can come later with an earlier time. Time never steps back within a stream.
+ *   Only a thread that was held up in the middle of an event, or retained state, can come later
+ *   with an earlier time. Time never steps back within a stream.
  * - Open `metadata` by name each time, as it may be replaced. It always ends on a whole
- * declaration, and its old text stays in front unless `regenerations` has changed.
+ *   declaration, and its old text stays in front unless `regenerations` has changed.
  * - A stream is known by the class and instance ids in its packets. It may go on in another file
  *   (CHANNEL_S_N, when files have a size limit) or in the next chunk. Old files may be removed, and
- *   their names used again; the sequence numbers then show a gap. A name
- *   may also come to hold another stream. CHANNEL_removed has no index, and is not for followers.
+ *   their names used again, also by another stream. CHANNEL_removed is not for followers.
  * - Once `chunk` has moved on, earlier chunks are complete. A trace has the same path in each, and
  *   the same UUID, and the later metadata begins with the earlier. Each chunk repeats the state.
  * - If the writer has died, packets past the index are whole too, and can be read from their heads.

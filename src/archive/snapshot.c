@@ -104,8 +104,7 @@ static void put(struct spur_trace_sink *sink, const struct spur_slice *slice)
         spur_trace_sink_put(sink, slice);
 }
 
-/* What was overwritten, or is left out for the limit, does not show: the trace just begins later.
- */
+/* What was overwritten, or is left out for the limit, does not show. */
 static bool write_history(const struct snapshot *snapshot, struct spur_store *store,
                           struct spur_channel_memory *memory, struct spur_trace_sink *sink)
 {

@@ -8,8 +8,7 @@
 
 struct spur_access {
     const struct spur_owner *owner; /* NULL: this process */
-    /* Others get no permissions, and on the way to a folder only root's and the owner's links
-     * count. */
+    /* Others get no permissions, and only root's and the owner's links lead to a folder. */
     bool is_private;
 };
 

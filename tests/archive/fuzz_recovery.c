@@ -1,5 +1,4 @@
-/* Whatever is recovered from damaged buffers must decode. The input is a list of changes to them.
- */
+/* Whatever is recovered from damaged buffers must decode. The input lists the damage. */
 #include "archive/recovery.h"
 #include "archive/tree.h"
 #include "base/read_at.h"
