@@ -25,7 +25,7 @@ struct spur_piece {
     struct spur_piece_origin origin;
 };
 
-static inline uint32_t spur_stream_class_id(uint32_t channel, bool is_state)
+static inline uint32_t spur_class_id_of(uint32_t channel, bool is_state)
 {
     return 2 * channel + is_state;
 }

@@ -129,7 +129,7 @@ static bool take_chunk(struct pool *pool, struct spur_stored_lane *lane, uint32_
     uint64_t committed = trailer.committed,
              size = trailer.extent * pool->capacity - (uint32_t)committed;
     uint32_t class_id =
-        spur_stream_class_id(pool->stored.channel, trailer.channel == SPUR_CHANNEL_STATE);
+        spur_class_id_of(pool->stored.channel, trailer.channel == SPUR_CHANNEL_STATE);
     const struct spur_stream_kind *kind = spur_catalog_find(&pool->salvage->catalog, class_id);
     if (!kind || !read_events(pool, index, size))
         return false;
@@ -163,10 +163,10 @@ static void take_last_losses(const struct pool *pool, struct spur_stored_lane *l
 {
     const struct spur_catalog *catalog = &pool->salvage->catalog;
     const struct spur_stream_kind *kind =
-        spur_catalog_find(catalog, spur_stream_class_id(pool->stored.channel, false));
+        spur_catalog_find(catalog, spur_class_id_of(pool->stored.channel, false));
     struct spur_lane shared;
     if (!kind)
-        kind = spur_catalog_find(catalog, spur_stream_class_id(pool->stored.channel, true));
+        kind = spur_catalog_find(catalog, spur_class_id_of(pool->stored.channel, true));
     if (!kind ||
         !spur_read_exactly(pool->file, &shared, sizeof shared,
                            spur_pool_lanes_offset(&pool->geometry) + index * sizeof shared))

@@ -12,7 +12,7 @@
 struct spur_slice_head spur_slice_head_of(const struct spur_piece *piece)
 {
     struct spur_slice_head head = {
-        .class_id = spur_stream_class_id(piece->channel, piece->is_state),
+        .class_id = spur_class_id_of(piece->channel, piece->is_state),
         .pid = piece->pid,
         .tid = piece->tid,
         .begin_ns = piece->begin_ns,

@@ -80,7 +80,7 @@ static struct spur_stream_kind *kind_of(struct spur_store *store, uint32_t chann
         spur_error_set(error, "channel %" PRIu32 " is not defined", channel);
         return NULL;
     }
-    uint32_t id = spur_stream_class_id(channel, is_state);
+    uint32_t id = spur_class_id_of(channel, is_state);
     struct spur_stream_kind *kind = spur_catalog_find(&store->catalog, id);
     if (kind)
         return kind;
@@ -284,7 +284,7 @@ void spur_store_forget_process(struct spur_store *store, int32_t pid)
 bool spur_store_read_history(struct spur_store *store, struct spur_channel_memory *memory,
                              uint64_t *position, struct spur_slice *slice)
 {
-    uint32_t class_id = spur_stream_class_id(memory->channel, false);
+    uint32_t class_id = spur_class_id_of(memory->channel, false);
     if (!spur_ring_read(&memory->history, *position, &store->archive->scratch, slice) ||
         slice->head.class_id != class_id)
         return false;
