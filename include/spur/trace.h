@@ -1,7 +1,7 @@
 /*
  * Typed tracepoints for C11 and C++17. Link with `pkg-config --libs spur-trace`, and run the
- * program under `spur record`. Define SPUR_DISABLE to compile everything out; the program then
- * needs no library.
+ * program under `spur record` or beside a daemon. Define SPUR_DISABLE to compile everything out;
+ * the program then needs no library.
  *
  * Any thread may emit at any time, also in a signal handler (SPUR_LOG aside) and after fork().
  * Values are copied before the call returns, and errno is kept. Arguments are not evaluated
@@ -37,7 +37,10 @@
 #define SPUR_EVENT_LEVEL(provider, event, ...) \
     SPUR__EVENT_LEVEL(spur__emit_##provider##__##event, #provider ":" #event, ##__VA_ARGS__, ~)
 
-/* An event that others need to make sense, such as an object's name. It is never overwritten. */
+/*
+ * An event that others need to make sense, such as an object's name. It is never overwritten, and
+ * is on even with no recorder, because the program keeps it for recordings that start later.
+ */
 #define SPUR_STATE_EVENT(provider, ...) \
     SPUR__EVENT(spur__emit_##provider, #provider, SPUR_TRACEPOINT_STATE, ##__VA_ARGS__, ~)
 
