@@ -9,7 +9,7 @@
 #include <sys/param.h>
 
 /* Finds ended programs, new followers, and whatever rang no bell. */
-#define SWEEP_PERIOD_NS (2 * SPUR_NS_PER_SECOND)
+#define SWEEP_PERIOD_NS (3 * SPUR_NS_PER_SECOND)
 #define RETIRE_PERIOD_NS (10 * SPUR_NS_PER_MS)
 #define FIRST_TIMEBASE_PERIOD_NS (20 * SPUR_NS_PER_MS)
 #define TIMEBASE_PERIOD_NS SPUR_NS_PER_SECOND
@@ -140,7 +140,7 @@ static bool needs_looks(const struct spur_recording *recording)
 int spur_engine_wait_ms(const struct spur_engine *engine)
 {
     uint64_t due_ns = spur_server_deadline(&engine->server);
-    if (engine->program_count)
+    if (engine->program_count || engine->server.was_crowded)
         due_ns = MIN(due_ns, engine->next_sweep_ns);
     if (is_wanting(engine))
         due_ns = MIN(due_ns, engine->next_drain_ns);
@@ -185,7 +185,11 @@ static void drain_all(struct spur_engine *engine, uint64_t now)
 
 static void sweep(struct spur_engine *engine)
 {
-    spur_programs_sweep(engine, false);
+    if (engine->server.was_crowded)
+        spur_programs_scan(engine);
+    else
+        spur_programs_sweep(engine, false);
+    engine->server.was_crowded = false;
     for (size_t i = 0; i < engine->program_count; i++) {
         struct spur_program *program = engine->programs[i];
         for (unsigned slot = 0; slot < MIN(program->slots_given, SPUR_SLOT_COUNT); slot++)
@@ -245,9 +249,10 @@ static void list_program(struct spur_program *program,
     char name[SPUR_THREAD_NAME_SIZE];
     struct spur_program_listing listing = {0, program->card.founder.uid, name, events};
     size_t count = 0;
-    struct spur_member_process *members =
-        events && is_listed ? spur_program_members(program, &count) : NULL;
-    for (size_t i = 0; members && i < program->event_count; i++) {
+    struct spur_member_process *members = spur_program_members(program, &count);
+    if (!events || !is_listed || !members)
+        count = 0;
+    for (size_t i = 0; count && i < program->event_count; i++) {
         const struct spur_registered_type *event = program->events[i].type;
         if (!is_listed[event->id])
             events[listing.event_count++] = event;

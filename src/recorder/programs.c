@@ -198,6 +198,10 @@ void spur_program_update(struct spur_program *program)
     while (count--)
         register_table(program, tables[count].offset, &tables[count].head);
     free(tables);
+    if (atomic_load(&program->card.view.header->failed_registrations) &&
+        program->user->engine->role != SPUR_ENGINE_PRIVATE)
+        spur_registry_refuse(&program->user->registry,
+                             "a program has no room for more definitions, and those stay off");
     spur_switchboard_extend(program);
 }
 

@@ -53,8 +53,13 @@ static enum spur_message_kind attach(struct spur_program *program,
     if (!presence &&
         (presence = spur_presence_add(tenancy, program, peer->pid, request->pid, error)))
         spur_state_replay_inherited(presence);
-    return presence && give_pool(presence, request, answer, error) ? SPUR_MESSAGE_ACCEPTED
-                                                                   : SPUR_MESSAGE_REFUSED;
+    if (presence && give_pool(presence, request, answer, error))
+        return SPUR_MESSAGE_ACCEPTED;
+    if (program->user->engine->role != SPUR_ENGINE_PRIVATE) {
+        spur_error_prefix(error, "a process's events are counted as lost");
+        spur_registry_refuse(&program->user->registry, error->message);
+    }
+    return SPUR_MESSAGE_REFUSED;
 }
 
 static enum spur_message_kind serve(struct spur_engine *engine, const struct spur_request *request,

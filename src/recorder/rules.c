@@ -43,7 +43,7 @@ bool spur_rules_compile(struct spur_rules *rules, const struct spur_rule *given,
         rules->items[rules->count++] = given[i];
         if (!copy_rule(&rules->arena, &rules->items[i]))
             return spur_error_no_memory(error);
-        if (given[i].filter && !parse_filter(rules, i, error))
+        if (rules->items[i].filter && !parse_filter(rules, i, error))
             return false;
     }
     return true;

@@ -164,9 +164,12 @@ static bool converse(struct spur_server *server, const struct spur_connection *c
         return false;
     struct spur_share *share = share_of(server, connection->peer.uid);
     if (size < (ssize_t)sizeof request.header || request.header.magic != SPUR_WIRE_MAGIC ||
-        !knows_secret(server, &request.header) ||
-        (server->options.serves_all_users && share->spent_ns > SHARE_PERIOD_NS / 2))
+        !knows_secret(server, &request.header))
         return true;
+    if (server->options.serves_all_users && share->spent_ns > SHARE_PERIOD_NS / 2) {
+        server->was_crowded = true;
+        return true;
+    }
 
     const uint64_t before_ns = spur_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct spur_answer answer;
@@ -181,8 +184,8 @@ static bool converse(struct spur_server *server, const struct spur_connection *c
     return true;
 }
 
-/* The oldest connection of the user who has the most. */
-static size_t find_crowder(const struct spur_server *server)
+/* Hangs up on the oldest connection of the user who has the most. */
+static void make_room(struct spur_server *server)
 {
     size_t chosen = 0, most = 0;
     for (size_t i = 0; i + most < server->connection_count; i++) {
@@ -194,7 +197,8 @@ static size_t find_crowder(const struct spur_server *server)
             chosen = i;
         }
     }
-    return chosen;
+    close(take_connection(server, chosen).descriptor);
+    server->was_crowded = true;
 }
 
 static void welcome(struct spur_server *server, int descriptor, uint64_t now)
@@ -207,7 +211,7 @@ static void welcome(struct spur_server *server, int descriptor, uint64_t now)
         return;
     }
     if (server->connection_count == SPUR_MAX_CONNECTIONS)
-        close(take_connection(server, find_crowder(server)).descriptor);
+        make_room(server);
     server->connections[server->connection_count++] = connection;
 }
 
@@ -226,7 +230,7 @@ static void accept_some(struct spur_server *server, int listener)
         if (descriptor >= 0) {
             welcome(server, descriptor, now);
         } else if (errno == EMFILE && server->connection_count) {
-            close(take_connection(server, find_crowder(server)).descriptor);
+            make_room(server);
         } else {
             if (errno != EAGAIN) {
                 server->paused_until_ns = now + PAUSE_NS;
@@ -235,6 +239,7 @@ static void accept_some(struct spur_server *server, int listener)
             return;
         }
     }
+    server->was_crowded = true;
 }
 
 void spur_server_serve(struct spur_server *server, int descriptor)

@@ -42,6 +42,7 @@ struct spur_server {
     int poller; /* borrowed */
     int listeners[2];
     uint64_t paused_until_ns; /* after running out of descriptors; else 0 */
+    bool was_crowded;         /* so some caller may have gone unheard; the owner resets it */
     struct spur_connection connections[SPUR_MAX_CONNECTIONS];
     size_t connection_count;
     struct spur_share shares[16];

@@ -148,7 +148,7 @@ static struct spur_attachment *map_pool(const struct spur_exchange *exchange)
     return NULL;
 }
 
-/* Returns 0 or an errno value, which is EPERM if the channel declines. */
+/* Returns 0 or an errno value, which is ECANCELED if the channel declines. */
 static int fetch(uint64_t key, struct place *place)
 {
     struct spur_exchange exchange = {.request = {.header.kind = SPUR_MESSAGE_ATTACH, .key = key}};
@@ -168,7 +168,7 @@ static int fetch(uint64_t key, struct place *place)
         reply->header.kind == SPUR_MESSAGE_ACCEPTED ? map_pool(&exchange) : NULL;
     spur_exchange_close_descriptors(&exchange);
     if (!attachment)
-        return reply->header.kind == SPUR_MESSAGE_DECLINED ? EPERM : ENOMEM;
+        return reply->header.kind == SPUR_MESSAGE_DECLINED ? ECANCELED : ENOMEM;
 
     if (reply->now_ns < asked_ns || reply->now_ns > answered_ns)
         attachment->clock_offset_ns = reply->now_ns - answered_ns;
@@ -210,7 +210,7 @@ static enum spur_outlook try_to_fetch(uint64_t key, bool is_for_event)
     int failure = fetch(key, place);
     if (!failure)
         return SPUR_OUTLOOK_GOOD;
-    if (failure == EPERM || failure == ECONNREFUSED) {
+    if (failure == ECANCELED || failure == ECONNREFUSED) {
         atomic_store(&place->declined_offer, offer);
         if (failure == ECONNREFUSED)
             spur_card_silence(spur_word_seat(key), spur_word_term(key));

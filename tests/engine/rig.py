@@ -190,11 +190,12 @@ class Rig:
         self.processes.append(process)
         return ours, process
 
-    def engine(self, role="user", uid=None, folder=None):
+    def engine(self, role="user", uid=None, folder=None, prefix=()):
         def limit():
             resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
 
-        line, process = self.spawn(["driver", role, folder or self.folder], uid, preexec_fn=limit)
+        line, process = self.spawn(["driver", role, folder or self.folder], uid, prefix,
+                                   preexec_fn=limit)
         self.engines.append(Engine(self, line, process))
         return self.engines[-1]
 
@@ -207,7 +208,7 @@ class Rig:
         return Subject(line, spares, process)
 
     def close(self):
-        """Every engine that the test has not killed must end well, with no sanitizer's complaint."""
+        """Engines that were not killed must end well, with no sanitizer's complaint."""
         try:
             for engine in self.engines:
                 if engine.process.returncode is None:

@@ -240,7 +240,7 @@ def test_programs_in_other_namespaces(rig, flags):
 
 
 def test_hundreds_of_programs_and_then_rest(rig):
-    engine = rig.engine()
+    engine = rig.engine("system")
     assert engine("wait") == "-1"
     recording = engine.record(memory=64 << 20)
     subjects = [rig.subject() for _ in range(50 if SANITIZE else 500)]

@@ -4,6 +4,7 @@ import os
 import random
 import socket
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -49,7 +50,8 @@ def test_cards_that_nobody_keeps_are_given_up(rig):
     engine = rig.engine()
     assert {ask(rig, request(BORROW, cookie=bytes([n % 256, n // 256]))) for n in range(3000)} == {
         ACCEPTED}
-    assert engine.programs() == {} and engine("wait") == "-1"
+    assert engine.programs() == {}
+    assert "spur-card" not in Path(f"/proc/{engine.process.pid}/maps").read_text()
 
 
 @pytest.mark.parametrize("target", ["card", "pool"])
@@ -99,6 +101,22 @@ def test_a_pool_file_that_shrinks_is_survived(rig):
     rig.subject()("ticks", 0, 0, 500_000)
     await_true(lambda: f"process {victim.pid} wrote over" in engine("heard"))
     assert tally(recording.finish()) == (0, {0: whole(500_000)})
+
+
+@as_root
+def test_pool_files_on_a_full_disk_cost_events_and_no_life(rig):
+    disk = rig.root / "disk"
+    disk.mkdir()
+    script = 'mount -t tmpfs -o size=2M none "$0" && exec "$@"'
+    engine = rig.engine(prefix=["unshare", "--mount", "sh", "-c", script, disk])
+    recording = engine.record("*:tick", shm_path=disk / "shm", blocking_ns=0)
+    subject = rig.subject()
+    subject("ticks", 0, 0, 1)
+    engine.pause()
+    subject("ticks", 0, 1, 149_999)
+    engine.resume()
+    lost, sources = tally(recording.finish())
+    assert lost > 0 and sources == {0: whole(150_000 - lost)}
 
 
 @as_root

@@ -96,7 +96,8 @@ static void fill_in_card(void)
         add_record(&table, (struct spur_wire_record){0, 2, SPUR_RECORD_EVENT, .flags = flags},
                    fields);
     char *base = (char *)card.header;
-    const uint32_t offset = card.header->last_table = card.tables.offset;
+    const uint32_t offset = card.tables.offset;
+    card.header->last_table = offset;
     memcpy(base + offset, &(struct spur_card_table){.event_count = 2, .size = table.size},
            sizeof(struct spur_card_table));
     memcpy(base + spur_card_switch_offset(offset, 2), table.bytes, table.size);
@@ -212,13 +213,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     ask(SPUR_MESSAGE_BORROW, 0, getpid());
     fill_in_card();
-    /* Few enough that they cannot bring on a sweep. */
-    for (size_t at = 0, borrowed = 0; at + sizeof(struct step) <= size && borrowed < 8;
+    /* Few enough cards that they cannot bring on a sweep. */
+    for (size_t at = 0; at + sizeof(struct step) <= size && engine->program_count < 8;
          at += sizeof(struct step)) {
         struct step step;
         memcpy(&step, data + at, sizeof step);
         take(&step);
-        borrowed = engine->program_count;
     }
     spur_recording_flush(recording);
     spur_engine_each_program(engine, ignore_program, NULL);
