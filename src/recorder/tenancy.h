@@ -83,8 +83,8 @@ bool spur_presence_take(const struct spur_presence *presence, struct spur_piece 
 /* Declares the program's events that are newly on in the traces of its processes. */
 void spur_tenancy_declare_new(struct spur_tenancy *tenancy, const struct spur_program *program);
 
-/* Counts the events that the program's processes lost for want of a pool. */
-void spur_program_collect_losses(struct spur_program *program, unsigned slot);
+/* Counts the events that were lost for want of a pool, in the slot of that number. */
+void spur_program_collect_losses(struct spur_program *program, unsigned number);
 
 /* Each of these takes all that is committed from the processes that it lets go. */
 

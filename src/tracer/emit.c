@@ -157,8 +157,6 @@ static inline void put_context(unsigned char *to, const struct spur_writer *writ
 /* For an event with one route, but with a context, or in another channel than the last. */
 static __attribute__((noinline)) struct spur__room begin_elsewhere(uint64_t word, uintptr_t ip)
 {
-    if (word & SPUR_WORD_LIST)
-        return no_room(NULL);
     struct spur_writer *first = spur_thread.writer, *writer = first;
     while (writer && (writer->key != spur_word_key(word) || writer->channel != SPUR_CHANNEL_EVENTS))
         writer = spur_next_writer(writer, first);
@@ -189,7 +187,7 @@ struct spur__room spur__begin(const struct spur_tracepoint *tracepoint)
                     atomic_load_explicit(&event_switch->words[1], memory_order_relaxed);
     struct spur_writer *writer = spur_thread.writer;
     if (UNLIKELY((word ^ writer->plain_key) > SPUR_WORD_ID_MASK))
-        return begin_elsewhere(word, SPUR_CALLER);
+        return word & SPUR_WORD_LIST ? no_room(NULL) : begin_elsewhere(word, SPUR_CALLER);
     return begin_with(writer, word, SPUR_SHORT_HEADER_SIZE);
 }
 

@@ -22,10 +22,10 @@ void spur_link_registration_failed(int error_number);
 bool spur_link_may_open(void);
 
 /*
- * Says who is calling, and runs the exchange. Returns 0 or an errno value: ETIMEDOUT, at once the
- * second time, if the recorder does not answer, and ECONNREFUSED if there is none.
+ * Runs the exchange with the seat of that number. Returns 0 or an errno value: ETIMEDOUT, at once
+ * the second time, if the recorder does not answer, and ECONNREFUSED if there is none.
  */
-int spur_link_call(unsigned seat, struct spur_exchange *exchange);
+int spur_link_call(unsigned number, struct spur_exchange *exchange);
 
 /* Turns every event of this process off for good, and tells the recorder. */
 void spur_link_turn_off(int error_number);
