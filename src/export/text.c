@@ -16,6 +16,7 @@ struct text {
     struct spur_text_options options;
     struct spur_line_before last_line;
     bool may_be_negative, met_negative;
+    bool was_paused; /* and has had no event since */
     struct spur_debug_info *resolver;
     struct scout scout;
 };
@@ -59,18 +60,26 @@ static bool find_places(struct text *text, struct spur_printer *printer,
     return true;
 }
 
+static uint64_t time_shown(const struct text *text, const struct spur_event *event)
+{
+    return text->options.in_cycles ? event->cycles : (uint64_t)event->time_ns;
+}
+
 static bool prepare(void *shared, void *state, const struct spur_batch *batch)
 {
     struct text *text = shared;
     struct spur_printer *printer = state;
     printer->before = text->last_line;
+    /* An event that comes late has no delta. */
+    if (text->was_paused && batch->event_count)
+        printer->before.exists &=
+            (int64_t)(time_shown(text, batch->events[0]) - text->last_line.time) >= 0;
+    text->was_paused &= !batch->event_count;
     for (size_t i = batch->event_count; i-- > 0;) {
         const struct spur_event *event = batch->events[i];
         if (!spur_event_has_time(event))
             continue;
-        bool in_cycles = text->options.in_cycles;
-        text->last_line =
-            (struct spur_line_before){true, in_cycles ? event->cycles : (uint64_t)event->time_ns};
+        text->last_line = (struct spur_line_before){true, time_shown(text, event)};
         break;
     }
 
@@ -116,6 +125,7 @@ bool spur_text_pause(struct spur_formatter *formatter, struct spur_error *error)
     bool has_caught_up = catch_up(text, INT64_MAX);
     spur_cursor_close(text->scout.cursor);
     text->scout = (struct scout){0};
+    text->was_paused = true;
     return has_caught_up || spur_error_no_memory(error);
 }
 

@@ -136,7 +136,9 @@ static struct spur_served_stream *stream_for(struct spur_attachment *attachment,
         .empty = {SPUR_PACKET_MAGIC, .stream_class_id = key[0], key[1],
                   .content_bits = 8 * sizeof stream->empty, 8 * sizeof stream->empty,
                   .sequence_number = UINT64_MAX},
-        attachment->promised_ns,
+        MAX(attachment->promised_ns,
+            MIN(attachment->promised_ns + attachment->handle_count, packet->begin_ns)),
+        attachment->handle_count,
     };
     STAILQ_INIT(&stream->queue);
     snprintf(stream->name, sizeof stream->name, "%s", packet->name);

@@ -9,6 +9,7 @@
 
 /* Promises lag behind the recorder's, which leaves room for most of what comes late. */
 #define CAUTION_NS (100 * SPUR_NS_PER_MS)
+#define STEP_NS (50 * SPUR_NS_PER_MS)
 
 /* Of packets that viewers have yet to be done with, all together. */
 #define MOST_GIVEN_BYTES (UINT64_C(512) << 20)
@@ -58,7 +59,8 @@ static uint64_t horizon_ns(const struct spur_attachment *attachment)
 {
     if (attachment->status >= SPUR_TAIL_FINISHED)
         return UINT64_MAX;
-    const uint64_t now = spur_now_ns();
+    /* In steps, because a viewer rests only when it is told the same time twice. */
+    const uint64_t now = spur_now_ns() / STEP_NS * STEP_NS;
     return MIN(spur_tail_horizon_ns(attachment->tail), now - MIN(now, CAUTION_NS));
 }
 
@@ -136,7 +138,8 @@ static uint32_t step(struct spur_attachment *attachment, struct spur_served_stre
         return give_first(attachment, stream);
     if (!first && (stream->trace->has_ended || attachment->status >= SPUR_TAIL_FINISHED))
         return SPUR_NEXT_HUNG_UP;
-    const uint64_t quiet_until_ns = first ? MIN(horizon, first->packet.begin_ns) : horizon;
+    const uint64_t quiet_until_ns = MIN(horizon - MIN(horizon, stream->stagger_ns),
+                                        first ? first->packet.begin_ns : UINT64_MAX);
     stream->promised_ns = MAX(stream->promised_ns, quiet_until_ns);
     return SPUR_NEXT_INACTIVE;
 }

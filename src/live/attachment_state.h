@@ -28,6 +28,7 @@ struct spur_served_stream {
 
     struct spur_packet_head empty; /* an empty packet with the stream's own ids and counts */
     uint64_t promised_ns;
+    uint64_t stagger_ns; /* Babeltrace warns when two idle streams give it the very same time */
     bool is_missing_one; /* a packet could not be read, and the viewer is yet to learn of it */
     bool has_led;        /* up to the losses before the first in the queue */
 

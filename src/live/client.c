@@ -14,7 +14,7 @@ enum {
     PIECE_BYTES = 4 << 20, /* of a packet, in one request */
     MOST_REFUSALS = 1000,  /* to hand over one packet or some metadata */
     REFUSAL_PAUSE_US = 1000,
-    MOST_ASKS_PER_PULL = 16, /* of each stream, while it sends no packet */
+    MOST_ASKS_PER_PULL = 2, /* of each stream, while it sends no packet */
 };
 
 struct remote_trace {
@@ -39,6 +39,7 @@ struct client {
     struct spur_live_source source; /* first, so that it leads here */
     struct spur_exchange exchange;
     struct spur_feed *feed;
+    bool has_fetched; /* a packet, in this pull */
 
     uint64_t *sessions; /* those that have not hung up */
     size_t session_count;
@@ -260,6 +261,7 @@ static bool advance(struct client *client, size_t position)
     if (status != SPUR_NEXT_RETRY)
         spur_feed_time_ns(trace->fed, be64toh(index.stream_class_id), be64toh(index.end_cycles),
                           &until_ns);
+    client->has_fetched |= status == SPUR_LIVE_OK;
     if (status != SPUR_LIVE_OK)
         stream->asks_left = until_ns > stream->known_until_ns ? stream->asks_left - 1 : 0;
     stream->known_until_ns = MAX(stream->known_until_ns, until_ns);
@@ -281,6 +283,7 @@ static enum spur_live_progress pull(struct spur_live_source *source, struct spur
 {
     struct client *client = (struct client *)source;
     client->feed = feed;
+    client->has_fetched = false;
     client->exchange.error = error;
     for (size_t i = 0; i < client->stream_count; i++)
         client->streams[i].asks_left = MOST_ASKS_PER_PULL;
@@ -292,7 +295,7 @@ static enum spur_live_progress pull(struct spur_live_source *source, struct spur
         if (spur_feed_is_full(feed))
             return SPUR_LIVE_MORE;
         if (!client->streams[hindmost].asks_left)
-            return SPUR_LIVE_WAITING;
+            return client->has_fetched ? SPUR_LIVE_MORE : SPUR_LIVE_WAITING;
         if (!advance(client, hindmost))
             return SPUR_LIVE_FAILED;
     }

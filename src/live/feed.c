@@ -13,6 +13,8 @@ enum {
     BYTES_PER_PACKET = 256, /* what keeping one costs beyond its own */
 };
 
+#define MOST_HELD_BYTES (UINT64_C(3) << 30)
+
 struct held_packet {
     struct spur_packet_entry entry;
     char *bytes;
@@ -257,6 +259,12 @@ void spur_feed_report_damage(const struct spur_feed *feed, const char *message)
 bool spur_feed_add_packet(struct spur_feed *feed, struct spur_feed_trace *trace,
                           struct spur_feed_packet packet, struct spur_error *error)
 {
+    if (feed->held_bytes > MOST_HELD_BYTES) {
+        free(packet.bytes);
+        return spur_error_set(error,
+                              "%s: over %" PRIu64 " GiB of packets are waiting for their turn",
+                              packet.path, MOST_HELD_BYTES >> 30);
+    }
     struct spur_packet_info info;
     struct spur_error problem = {"the packet has no metadata"}, line;
     enum spur_packet_verdict verdict =
@@ -370,7 +378,7 @@ bool spur_feed_begin_round(struct spur_feed *feed, struct spur_horizon horizon,
     if (feed->has_new_types && !list_types(feed, error))
         return false;
     feed->has_new_types = false;
-    if (reader->trace_count)
+    if (reader->trace_count && horizon.time != INT64_MAX)
         round->until_ns = horizon_ns(reader->traces[0]->plan->streams, horizon);
     for (struct feed_stream *stream = LIST_FIRST(&feed->waiting); stream;
          stream = LIST_NEXT(stream, waiting_link))

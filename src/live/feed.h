@@ -47,7 +47,7 @@ struct spur_feed_packet {
     size_t size;
 };
 
-/* A stream's packets come in order. Fails only for lack of memory. */
+/* A stream's packets come in order. Fails only for lack of room. */
 bool spur_feed_add_packet(struct spur_feed *feed, struct spur_feed_trace *trace,
                           struct spur_feed_packet packet, struct spur_error *error);
 
@@ -60,7 +60,7 @@ bool spur_feed_is_full(const struct spur_feed *feed);
 struct spur_round {
     struct spur_reader *reader; /* the same each time; has only the streams with something due */
     const struct spur_stretch *stretches;
-    int64_t until_ns;
+    int64_t until_ns; /* INT64_MIN if it is no time in particular */
     size_t bytes;
     bool has_events, has_new_types;
 };

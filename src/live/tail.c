@@ -14,6 +14,9 @@
 
 #define LARGEST_PACKET_BYTES (UINT64_C(1) << 30)
 
+/* A recorder that has not noticed a follower by then is at rest, and has written all it had. */
+#define NOTICE_NS (300 * SPUR_NS_PER_MS)
+
 /* A chunk begins with its copies of the state, each a nanosecond after the one before. */
 struct repetition {
     uint64_t chunk;
@@ -35,6 +38,7 @@ bool spur_tail_open(const char *path, const struct spur_tail_options *options,
         return spur_error_no_memory(error);
     }
     *tail = (struct spur_tail){*options, follower, .is_scan_due = true};
+    tail->opened_ns = options->skips_past ? 0 : spur_now_ns();
     tail->path = spur_arena_format(&tail->arena, "%s", path);
     const char *mark = spur_arena_format(&tail->arena, "%s/" SPUR_LIVE_MARK_NAME, path);
     if (((tail->path && mark) || spur_error_no_memory(error)) &&
@@ -56,6 +60,7 @@ static void forget_state(struct spur_tail_folder *folder)
 {
     spur_map_release(&folder->state_givers);
     spur_map_release(&folder->repetitions);
+    spur_arena_release(&folder->state_storage);
 }
 
 void spur_tail_close(struct spur_tail *tail)
@@ -133,8 +138,9 @@ static void retire(struct spur_tail *tail, size_t position)
         known->file = NULL;
     tail->files[position] = tail->files[--tail->file_count];
     file->chunk->file_count--;
-    if (!--file->folder->file_count)
-        file->folder->quiet_since_ns = spur_now_ns();
+    file->folder->file_count--;
+    file->folder->quiet_since_ns = spur_now_ns();
+    file->folder->quiet_chunk = file->chunk->number;
     spur_tail_file_drop(file);
 }
 
@@ -172,6 +178,8 @@ bool spur_tail_look(struct spur_tail *tail, struct spur_error *error)
     const struct spur_live_mark before = tail->mark;
     if (!spur_follower_read(tail->follower, &tail->mark, error))
         return false;
+    if (spur_now_ns() - tail->opened_ns > NOTICE_NS)
+        tail->mark.complete_until_ns = MAX(tail->mark.complete_until_ns, tail->opened_ns);
     /* Nothing is due until the writer says more. */
     if (!tail->is_scan_due && memcmp(&before, &tail->mark, sizeof before) == 0)
         return true;
@@ -203,7 +211,7 @@ bool spur_tail_read_head(const struct spur_tail_packet *packet, struct spur_pack
 }
 
 /* False when out of memory. */
-static bool judge_state(struct spur_tail *tail, struct spur_tail_packet *packet)
+static bool judge_state(struct spur_tail_packet *packet)
 {
     struct spur_tail_folder *folder = packet->file->folder;
     struct spur_packet_head head;
@@ -213,7 +221,7 @@ static bool judge_state(struct spur_tail *tail, struct spur_tail_packet *packet)
                    chunk = packet->file->chunk->number;
     struct repetition *run = spur_map_get(&folder->repetitions, giver, sizeof *giver);
     if (!run) {
-        run = SPUR_ARENA_NEW(&tail->arena, struct repetition, 1);
+        run = SPUR_ARENA_NEW(&folder->state_storage, struct repetition, 1);
         if (!run || !spur_map_put(&folder->repetitions, giver, sizeof *giver, run))
             return false;
         run->chunk = chunk;
@@ -221,10 +229,13 @@ static bool judge_state(struct spur_tail *tail, struct spur_tail_packet *packet)
     bool is_copy =
         packet->begin_ns == packet->end_ns &&
         (chunk > run->chunk || (run->latest_ns && packet->begin_ns <= run->latest_ns + 1));
-    packet->is_repeated = is_copy && spur_map_get(&folder->state_givers, giver, sizeof giver);
+    uint64_t *first_chunk = spur_map_get(&folder->state_givers, giver, sizeof giver);
+    packet->is_repeated = is_copy && first_chunk && *first_chunk < chunk;
     if (chunk >= run->chunk)
         *run = (struct repetition){chunk, is_copy ? packet->begin_ns : 0};
-    return is_copy || spur_map_put(&folder->state_givers, giver, sizeof giver, folder);
+    return first_chunk ||
+           ((first_chunk = spur_arena_copy(&folder->state_storage, &chunk, sizeof chunk)) &&
+            spur_map_put(&folder->state_givers, giver, sizeof giver, first_chunk));
 }
 
 static bool hand_out(struct spur_tail *tail, size_t position, struct spur_tail_packet *packet,
@@ -247,7 +258,7 @@ static bool hand_out(struct spur_tail *tail, size_t position, struct spur_tail_p
     file->folder->is_fresh = false;
     file->references++;
     bool is_state = entry->stream_class_id % 2 && !tail->mark.is_flat;
-    if ((!is_state || judge_state(tail, packet) || spur_error_no_memory(error)) &&
+    if ((!is_state || judge_state(packet) || spur_error_no_memory(error)) &&
         fill(tail, position, error))
         return true;
     spur_tail_drop(packet);

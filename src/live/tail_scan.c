@@ -181,8 +181,10 @@ static bool scan_path(struct spur_tail *tail, const char *path, int depth)
 {
     struct spur_tail_folder *folder = spur_map_get(&tail->folders_by_path, path, strlen(path));
     if (folder) {
-        bool has_ended = !folder->is_active && folder->quiet_since_ns;
-        return (has_ended && folder->chunk == tail->chunk->number) || scan_trace(tail, folder);
+        /* A process whose files ended with an earlier chunk may only have been idle since. */
+        bool has_ended = !folder->is_active && folder->quiet_since_ns &&
+                         folder->quiet_chunk == tail->chunk->number;
+        return has_ended || scan_trace(tail, folder);
     }
     int metadata = spur_tree_open_file(&tail->chunk->folder,
                                        spur_path_format("%s/metadata", path).text, O_PATH);

@@ -34,14 +34,15 @@ struct spur_tail_folder {
     LIST_ENTRY(spur_tail_folder) active_link; /* while `is_active` */
     bool is_active, is_fresh;
     size_t file_count;
-    uint64_t quiet_since_ns; /* when its last file was read to its end */
+    uint64_t quiet_since_ns, quiet_chunk; /* when one of them was last read to its end */
 
     uint64_t chunk; /* that the names are of */
     struct spur_map names;
     struct spur_arena name_storage;
 
-    struct spur_map state_givers; /* by stream class and process */
+    struct spur_map state_givers; /* their first chunks, by stream class and process */
     struct spur_map repetitions;  /* by stream class */
+    struct spur_arena state_storage;
 };
 
 /* It is freed when nothing refers to it. */
@@ -66,6 +67,7 @@ struct spur_tail {
     const char *path;
     bool is_whole; /* the path is the output folder */
     struct spur_live_mark mark;
+    uint64_t opened_ns; /* 0 if what was there is skipped */
     uint64_t horizon_ns;
 
     struct spur_tail_chunk *chunk, *chunk_before; /* either may be NULL */

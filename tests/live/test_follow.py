@@ -5,7 +5,8 @@ import re
 import subprocess
 
 import pytest
-from watching import LOAD, Speaker, assert_same, assert_same_events, follow, start_session
+from watching import (LOAD, LateStream, Speaker, assert_same, assert_same_events, follow,
+                      start_session)
 
 from support.daemon import PATIENCE
 from support.tools import SPUR, spur
@@ -95,6 +96,29 @@ def test_rotation_clear_and_new_programs(daemon, channel):
     assert watcher.err.read_text() == ""
 
 
+def test_process_that_is_idle_after_a_rotation(daemon):
+    output = start_session(daemon, channel="--buffers-pid")
+    idle, busy, watcher = Speaker(daemon), Speaker(daemon), follow(daemon, output)
+    idle.say("mark before")
+    watcher.await_text("before")
+    daemon.spur("rotate")
+    for number in range(4):
+        daemon.run(LOAD, "threads", 1, 1)
+        busy.say(f"mark step-{number}")
+        watcher.await_text(f"step-{number}")
+    idle.say("mark after")
+    watcher.await_text("after")
+
+
+def test_what_is_there_shows_although_no_program_runs(daemon):
+    output = start_session(daemon)
+    for count in (1, 10):
+        daemon.run(LOAD, "threads", 1, count)
+        daemon.spur("stop")
+        daemon.spur("start")
+    follow(daemon, output).await_text("number = 9,")
+
+
 def test_file_names_that_are_used_again(daemon):
     output = start_session(
         daemon, channel="--blocking-timeout=inf --tracefile-size=4k --tracefile-count=3")
@@ -106,21 +130,20 @@ def test_file_names_that_are_used_again(daemon):
     assert re.findall(r" number = (\d+)", watcher.result()) == [str(n) for n in range(1800)]
 
 
-def test_state_from_before_the_recording_is_late_but_printed(daemon):
+def test_late_events_are_printed_late_with_their_own_time(daemon):
     output = start_session(daemon)
-    daemon.spur("track", "-u", "--pid", "1")
-    speaker = Speaker(daemon)
-    speaker.say("state 7")
-    watcher = follow(daemon, output / "ust")
-    other = Speaker(daemon)
-    daemon.spur("track", "-u", "--pid", other.process.pid)
-    other.say("mark first")
-    watcher.await_text("first")
-    daemon.spur("track", "-u", "--pid", speaker.process.pid)
-    speaker.say("mark second")
-    watcher.await_text("second")
+    speaker, watcher = Speaker(daemon), follow(daemon, output / "ust")
+    speaker.say("ticks 3")
+    watcher.await_text("number = 2,")
+    late = LateStream(output)
+    speaker.say("mark later")
+    watcher.await_text("later")
+    late.arrive(speaker)
+    watcher.await_text("test:named")
     daemon.spur("destroy")
-    assert watcher.result().count("id = 7") == 1
+    lines = [re.sub(r"\(.*\)", "", line) for line in watcher.result().splitlines()]
+    assert len(lines) == 8 and lines[:3] == lines[4:7]
+    assert watcher.result().count("(+?.") == 2
 
 
 def test_death_of_the_recorder(daemon):

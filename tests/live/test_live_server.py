@@ -5,14 +5,15 @@ import os
 import re
 import socket
 import struct
-import sys
+import tempfile
+from pathlib import Path
 
 import pytest
-from watching import (HOST, LOAD, Speaker, Watcher, assert_same_events, greeting, reader_command,
-                      request, start_session)
+from watching import (HOST, LOAD, LateStream, Speaker, Watcher, assert_same_events, greeting,
+                      reader_command, request, start_session)
 
 from support.daemon import PATIENCE, private_daemon, wait_until
-from support.tools import babeltrace, run, spur
+from support.tools import babeltrace, spur
 
 READERS = ["2.0", "2.1", "spur"]
 
@@ -55,7 +56,7 @@ def test_viewer_prints_exactly_the_recorded_events(daemon, reader, version, buff
 
 
 @pytest.mark.parametrize("reader", READERS)
-def test_clears_losses_and_late_state(daemon, reader):
+def test_clears_losses_and_replayed_state(daemon, reader):
     start_session(daemon, "--live", channel="--subbuf-size=4k --num-subbuf=2")
     speaker = Speaker(daemon)
     daemon.spur("track", "-u", "--pid", speaker.process.pid)
@@ -76,6 +77,34 @@ def test_clears_losses_and_late_state(daemon, reader):
     assert re.findall(r"test:named: .* id = (\d+)", text) == ["1", "2", "9"]
     lost = sum(map(int, re.findall(r"discarded (\d+) event", watcher.err.read_text())))
     assert lost > 0 and text.count("test:tick") + lost == 200000
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_late_events_are_moved_up_to_the_promised_time(daemon, reader):
+    output = start_session(daemon, "--live")
+    watcher, speaker = attach(daemon, reader), Speaker(daemon)
+    speaker.say("ticks 3")
+    watcher.await_text("number = 2,")
+    late = LateStream(output)
+    speaker.say("mark later")
+    watcher.await_text("later")
+    late.arrive(speaker)
+    watcher.await_text("test:named")
+    daemon.spur("destroy")
+    text = watcher.result()
+    assert re.findall(r"number = (\d)", text) == list("012012")
+    assert_same_events(text, text)
+    assert watcher.err.read_text() == ""
+
+
+@pytest.mark.parametrize("reader", ["2.0", "spur"])
+def test_many_threads_at_once(daemon, reader):
+    output = start_session(daemon, "--live")
+    watcher = attach(daemon, reader)
+    daemon.run(LOAD, "live", 300, 3, 10)
+    daemon.spur("destroy")
+    assert_same_events(watcher.result(), spur("print", output).stdout)
+    assert watcher.err.read_text() == ""
 
 
 def test_from_now_or_from_the_start(daemon):
@@ -181,15 +210,41 @@ def test_a_link_in_the_output_is_not_followed(daemon):
     assert watcher.result(3) == ""
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
-def test_other_users_see_no_session(daemon):
-    start_session(daemon, "--live")
-    script = f"""if True:
-        import os, socket, sys
-        address = ("127.0.0.1", {server_of(daemon).rpartition(":")[2]})
-        os.setuid(int(sys.argv[1]))
-        link = socket.socket()
-        link.connect(address)
-        link.sendall({request(1, greeting()) + request(2)})
-        print(link.makefile("rb").read(24)[-1])"""
-    assert [run(sys.executable, "-c", script, uid).stdout for uid in (0, 65534)] == ["1\n", "0\n"]
+@contextlib.contextmanager
+def being(uid):
+    """Sockets keep the user that they were made by."""
+    os.seteuid(uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+def count_sessions(port, uid):
+    with being(uid), socket.create_connection(("127.0.0.1", port), PATIENCE) as link:
+        link.sendall(request(1, greeting()) + request(2))
+        with link.makefile("rb") as replies:
+            return replies.read(24)[-1]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be other users")
+def test_a_session_is_served_to_its_owner_and_with_the_owner_s_rights():
+    owner, other = 61010, 61011
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o1777)
+        with private_daemon(folder, "--group", os.getegid()) as daemon:
+            with being(owner):
+                control = daemon.connect()
+            control.create("web", f"{folder}/out", mode="live")
+            control.enable_event("web", rule={"pattern": "test:*"})
+            control.start("web")
+            url = control.session("web")["live_url"]
+            port = int(re.search(r":(\d+)/", url)[1])
+            assert [count_sessions(port, uid) for uid in (0, owner, other)] == [1, 1, 0]
+
+            speaker = Speaker(daemon, user=owner)
+            speaker.say("mark own")
+            Watcher(daemon, *reader_command("spur"), "--follow", url).await_text("own")
+            os.chown(next(Path(folder).rglob("metadata")), 0, 0)
+            watcher = Watcher(daemon, *reader_command("spur"), "--follow", url)
+            wait_until(lambda: "no metadata" in watcher.err.read_text())

@@ -20,8 +20,9 @@ HOST = socket.gethostname()
 
 
 class Speaker:
-    def __init__(self, place, *before):
-        self.process = place.popen(*before, SPEAKER, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def __init__(self, place, *before, **identity):
+        self.process = place.popen(*before, SPEAKER, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                   **identity)
         assert self.process.stdout.readline()
 
     def say(self, *lines):
@@ -54,6 +55,26 @@ class Watcher:
     def result(self, status=0):
         assert self.process.wait(PATIENCE) == status, self.err.read_text()
         return self.out.read_text()
+
+
+class LateStream:
+    """A copy of a session's first stream, which turns up as another when its time is long past."""
+
+    def __init__(self, output):
+        first = next(output.rglob("main_0"))
+        self.folder = first.parent
+        self.index = bytearray((self.folder / "index" / ".main_0.idx").read_bytes())
+        self.packets = bytearray(first.read_bytes())
+        for entry in range(16, len(self.index), 72):
+            struct.pack_into(">Q", self.index, entry + 56, 900)
+            offset, = struct.unpack_from(">Q", self.index, entry)
+            struct.pack_into("=Q", self.packets, offset + 24, 900)
+
+    def arrive(self, speaker):
+        """The first state event makes a file too, so that the recorder tells of new ones."""
+        (self.folder / "main_900").write_bytes(self.packets)
+        (self.folder / "index" / "main_900.idx").write_bytes(self.index)
+        speaker.say("state 1")
 
 
 def follow(place, trace, *options):
