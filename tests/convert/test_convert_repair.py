@@ -86,6 +86,13 @@ def test_index(tmp_path, index):
     assert packets.ticks_in(text_of(tmp_path / "out")) == packets.times(*range(5))
 
 
+def test_wrong_stream_id_that_the_index_hides(tmp_path):
+    stream = spoiled(lambda data: patched(data, 24, "<Q", 77))
+    trace = packets.write(tmp_path / "in", {"a": stream}, {"a": packets.index(ticking(5))})
+    check_repair(trace, tmp_path / "out")
+    assert (77).to_bytes(8, "little") not in (tmp_path / "out" / "a").read_bytes()
+
+
 def test_stray_files_and_duplicates_stay_behind(tmp_path):
     trace = packets.write(tmp_path / "in", {
         "a": ticking(3), "a (copy)": ticking(3), "notes.txt": b"hello\n", "core": b"\x7fELF" * 99})

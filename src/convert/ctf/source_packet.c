@@ -134,7 +134,7 @@ bool spur_source_packet_check(struct spur_source_packet *packet, const struct sp
     packet->event_count = 0;
     return !entry->damage && entry->size_bytes <= SPUR_COPY_MAX_BYTES &&
            load(packet, stream, entry, entry->size_bytes) &&
-           spur_packet_entry_agrees(entry, info) &&
+           spur_packet_entry_agrees(entry, info) && info->stream_id == stream->origin.stream_id &&
            (stream->has_corrected_times ||
             (entry->begin_cycles == info->begin_cycles && entry->end_cycles == info->end_cycles)) &&
            check_events(packet);
