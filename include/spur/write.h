@@ -24,7 +24,8 @@ extern "C" {
 /*
  * What a writer makes lasts until it is closed. A function that makes something returns NULL on
  * failure. Given that NULL as a writer, a stream or an event class, a call fails and leaves the
- * error as it is, so a row of calls needs only one check.
+ * error as it is, so a row of calls needs only one check. But check a clock or a stream class
+ * at once: in options, NULL means the default.
  *
  * In each struct of options, zero is the default. Later versions add members, so set `size` to the
  * sizeof. A pointer to options may be NULL.
@@ -272,7 +273,10 @@ bool spur_ctf_discard(struct spur_ctf_stream *stream, uint64_t cycles, uint64_t 
 
 struct spur_fxt_writer;
 
-/* Creates the file, which must not exist, and writes the magic record. NULL on failure. */
+/*
+ * Creates the file, which must not exist, and writes the magic record. NULL on failure; given that,
+ * a write or flush fails and leaves the error as it is.
+ */
 struct spur_fxt_writer *spur_fxt_writer_open(const char *path, struct spur_error *error);
 
 /*

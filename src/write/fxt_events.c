@@ -60,6 +60,8 @@ SPUR_INLINE bool put_event(struct spur_fxt_writer *writer, const struct spur_fxt
 bool spur_fxt_writer_write(struct spur_fxt_writer *writer, const struct spur_fxt_record *record,
                            struct spur_error *error)
 {
+    if (!writer)
+        return false;
     if (SPUR_LIKELY(is_usual(writer, record) && put_event(writer, record)))
         return true;
     return spur_fxt_write_any(writer, record, error);

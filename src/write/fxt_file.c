@@ -70,7 +70,7 @@ struct spur_fxt_writer *spur_fxt_writer_open(const char *path, struct spur_error
 
 uint64_t spur_fxt_writer_cut_count(const struct spur_fxt_writer *writer)
 {
-    return writer->cut_count;
+    return writer ? writer->cut_count : 0;
 }
 
 uint64_t spur_fxt_writer_size_bytes(const struct spur_fxt_writer *writer)
@@ -80,6 +80,8 @@ uint64_t spur_fxt_writer_size_bytes(const struct spur_fxt_writer *writer)
 
 bool spur_fxt_writer_flush(struct spur_fxt_writer *writer, struct spur_error *error)
 {
+    if (!writer)
+        return false;
     spur_fxt_drain(writer, (struct spur_bytes){0});
     if (writer->has_failed)
         *error = writer->failure;

@@ -179,6 +179,9 @@ static void what_does_not_fit_is_refused_and_leaves_no_mark(void **state)
     assert_refused(WRITE(99), "99 is not a kind of FXT record");
     assert_refused(spur_fxt_writer_open("t.fxt", &error),
                    "'t.fxt' exists, and a trace is never overwritten");
+    assert_false(spur_fxt_writer_write(NULL, &(struct spur_fxt_record){0}, &error) ||
+                 spur_fxt_writer_flush(NULL, &error) || spur_fxt_writer_cut_count(NULL));
+    assert_string_equal(error.message, "'t.fxt' exists, and a trace is never overwritten");
     assert_words(&(uint64_t){0x0016547846040010}, sizeof(uint64_t));
 }
 
