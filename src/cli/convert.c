@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -36,14 +35,6 @@ static void catch_signals(void)
             signal(endings[i], SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-}
-
-/* Each trace that is being written holds descriptors. */
-static void allow_all_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 static int64_t now_ms(void)
@@ -125,7 +116,6 @@ static int convert(struct spur_convert_options *options, int argc, char **argv)
     job->selection = options->reading.selection;
     job->watcher =
         (struct spur_convert_watcher){&console, show_progress, show_report, show_shortfall};
-    allow_all_descriptors();
     catch_signals();
     struct spur_convert_result result;
     struct spur_error error;

@@ -65,13 +65,24 @@ static int set_format(struct spur_convert_job *job, const char *text)
     return spur_cli_usage_error(COMMAND, "--format takes ctf1, ctf2, fxt or json, not '%s'", text);
 }
 
+/* Whoever gives such an ending does not expect a folder of CTF. */
+static const struct {
+    const char *endings[3], *advice;
+} other_formats[] = {
+    {{"gz", "zst", "zip"}, "the output is not compressed"},
+    {{"txt", "csv", "jsonl"}, "`spur print` writes text, CSV and JSON Lines"},
+    {{"pftrace", "perfetto", "perfetto-trace"}, "Perfetto opens .fxt and .json"},
+};
+
 static int guess_format(struct spur_convert_job *job)
 {
     const char *ending = strrchr(job->output, '.');
     ending = ending ? ending + 1 : "";
-    if (strcasecmp(ending, "gz") == 0 || strcasecmp(ending, "zst") == 0)
-        return spur_cli_usage_error(COMMAND, "the output is not compressed, so leave out '.%s'",
-                                    ending);
+    for (size_t i = 0; i < SPUR_COUNT_OF(other_formats); i++)
+        for (size_t k = 0; k < SPUR_COUNT_OF(other_formats[i].endings); k++)
+            if (strcasecmp(ending, other_formats[i].endings[k]) == 0)
+                return spur_cli_usage_error(COMMAND, "cannot write '.%s': %s", ending,
+                                            other_formats[i].advice);
     bool names_format = strcasecmp(ending, "fxt") == 0 || strcasecmp(ending, "json") == 0;
     return names_format ? set_format(job, ending) : SPUR_EXIT_DONE;
 }
@@ -181,7 +192,9 @@ int spur_convert_options_parse(struct spur_convert_options *options, int argc, c
     if (status || options->wants_help)
         return status;
     const char *output = options->job.output;
-    if (!output || !*output || strcmp(output, "-") == 0)
+    if (output && strcmp(output, "-") == 0)
+        return spur_cli_usage_error(COMMAND, "the output appears whole, so it cannot go to stdout");
+    if (!output || !*output)
         return spur_cli_usage_error(COMMAND, "name the file or folder to create with -o");
     return options->job.format ? SPUR_EXIT_DONE : guess_format(&options->job);
 }

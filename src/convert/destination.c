@@ -105,6 +105,9 @@ static bool check_place(const struct spur_destination *destination, struct spur_
         return errno == ENOENT || spur_error_from_errno(error, "cannot create %s", name);
     if (S_ISDIR(status.st_mode))
         return check_folder(destination, &status, error);
+    if (S_ISLNK(status.st_mode))
+        return spur_error_set(error, "the link %s leads to no file or folder; give -o another name",
+                              name);
     if (!S_ISREG(status.st_mode))
         return spur_error_set(error, "%s is neither a file nor a folder; give -o another name",
                               name);

@@ -20,7 +20,7 @@ struct spur_trace_writer {
     size_t scratch_capacity;
 
     char *path;
-    int folder, metadata;
+    int folder; /* AT_FDCWD if it goes by the path */
     uint64_t metadata_bytes;
     struct spur_class_walk walk;
     struct spur_error failure;

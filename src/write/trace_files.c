@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -40,24 +41,25 @@ static bool fail_to_write(struct spur_trace_writer *writer, const char *name,
     return spur_trace_writer_fail(writer, error);
 }
 
-static bool update_metadata(struct spur_trace_writer *writer, struct spur_error *error)
+/* Room for a name that the system refuses as too long, so that none is cut to one that it takes. */
+struct place {
+    char path[PATH_MAX + 1];
+};
+
+/* Where a file of the trace is, as seen from `writer->folder`. */
+static struct place place_of(const struct spur_trace_writer *writer, const char *name)
 {
-    struct spur_buffer text = {0};
-    if (!spur_metadata_generate(&writer->walk, writer->encoder->trace_class,
-                                writer->options.ctf_version, &text, error))
-        spur_trace_writer_fail(writer, error);
-    else if (!spur_append_whole(writer->metadata, text.bytes, text.size, writer->metadata_bytes))
-        fail_to_write(writer, "metadata", error);
-    writer->metadata_bytes += text.size;
-    spur_buffer_release(&text);
-    return !writer->has_failed;
+    struct place place;
+    snprintf(place.path, sizeof place.path, "%s/%s",
+             writer->folder == AT_FDCWD ? writer->path : ".", name);
+    return place;
 }
 
 /* Opening a file for each write costs little beside the write, and keeps descriptors few. */
 static bool append(struct spur_trace_writer *writer, const char *name, uint64_t *size,
                    struct spur_bytes first, struct spur_bytes second, struct spur_error *error)
 {
-    int file = openat(writer->folder, name, O_WRONLY | O_APPEND | O_CLOEXEC);
+    int file = openat(writer->folder, place_of(writer, name).path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (file < 0)
         return fail_to_write(writer, name, error);
     if (!spur_append_whole(file, first.data, first.size, *size) ||
@@ -68,6 +70,19 @@ static bool append(struct spur_trace_writer *writer, const char *name, uint64_t 
     }
     *size += first.size + second.size;
     return close(file) == 0 || fail_to_write(writer, name, error);
+}
+
+static bool update_metadata(struct spur_trace_writer *writer, struct spur_error *error)
+{
+    struct spur_buffer text = {0};
+    if (!spur_metadata_generate(&writer->walk, writer->encoder->trace_class,
+                                writer->options.ctf_version, &text, error))
+        spur_trace_writer_fail(writer, error);
+    else if (text.size)
+        append(writer, "metadata", &writer->metadata_bytes,
+               (struct spur_bytes){text.bytes, text.size}, (struct spur_bytes){0}, error);
+    spur_buffer_release(&text);
+    return !writer->has_failed;
 }
 
 bool spur_stream_write_out(struct spur_stream_writer *stream, struct spur_bytes more,
@@ -95,13 +110,13 @@ bool spur_stream_write_out(struct spur_stream_writer *stream, struct spur_bytes 
 static bool create_file(const struct spur_trace_writer *writer, const char *name, const void *bytes,
                         size_t size, struct spur_error *error)
 {
-    int file = spur_create_appendable(writer->folder, name);
+    int file = spur_create_appendable(writer->folder, place_of(writer, name).path);
     bool is_made = (file >= 0 && spur_append_whole(file, bytes, size, 0)) ||
                    spur_error_from_errno(error, "cannot create '%s/%s'", writer->path, name);
     if (file >= 0)
         close(file);
     if (file >= 0 && !is_made)
-        unlinkat(writer->folder, name, 0);
+        unlinkat(writer->folder, place_of(writer, name).path, 0);
     return is_made;
 }
 
@@ -115,8 +130,8 @@ static bool create_index(struct spur_stream_writer *stream, struct spur_error *e
         return spur_error_no_memory(error);
     stream->index_name = name;
     stream->index_bytes = sizeof header;
-    /* A folder that cannot be made shows when the file is. */
-    mkdirat(writer->folder, INDEX_FOLDER, 0777);
+    if (mkdirat(writer->folder, place_of(writer, INDEX_FOLDER).path, 0777) != 0 && errno != EEXIST)
+        return spur_error_from_errno(error, "cannot create '%s/" INDEX_FOLDER "'", writer->path);
     return create_file(writer, name, &header, sizeof header, error);
 }
 
@@ -132,16 +147,16 @@ bool spur_stream_create_files(struct spur_stream_writer *stream, const char *nam
         return false;
     if (!has_index || create_index(stream, error))
         return true;
-    unlinkat(stream->writer->folder, name, 0);
+    unlinkat(stream->writer->folder, place_of(stream->writer, name).path, 0);
     return false;
 }
 
 static bool make_empty_folder(char *path, struct spur_error *error)
 {
-    /* A parent that cannot be made shows in the last mkdir(). */
     for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(path, 0777);
+        if (access(path, F_OK) != 0 && mkdir(path, 0777) != 0 && errno != EEXIST)
+            return spur_error_from_errno(error, "cannot create the folder '%s'", path);
         *slash = '/';
     }
     DIR *listing = mkdir(path, 0777) == 0 || errno == EEXIST ? opendir(path) : NULL;
@@ -166,11 +181,10 @@ static bool open_folder(struct spur_trace_writer *writer, const char *path,
         return spur_error_no_memory(error);
     if (!make_empty_folder(writer->path, error))
         return false;
-    writer->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (writer->folder >= 0)
-        writer->metadata = spur_create_appendable(writer->folder, "metadata");
-    return writer->metadata >= 0 ||
-           spur_error_from_errno(error, "cannot create '%s/metadata'", path);
+    if (!writer->options.goes_by_path &&
+        (writer->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return spur_error_from_errno(error, "cannot open '%s'", path);
+    return create_file(writer, "metadata", NULL, 0, error);
 }
 
 static void destroy(struct spur_trace_writer *writer)
@@ -196,7 +210,7 @@ struct spur_trace_writer *spur_trace_writer_open(const char *path, struct spur_e
         return NULL;
     }
     writer->encoder = encoder;
-    writer->folder = writer->metadata = -1;
+    writer->folder = AT_FDCWD;
     writer->options = *options;
     if (!options->packet_bytes)
         writer->options.packet_bytes = SPUR_DEFAULT_PACKET_BYTES;
@@ -232,8 +246,6 @@ bool spur_trace_writer_close(struct spur_trace_writer *writer, struct spur_error
     if (!writer)
         return true;
     bool is_written = flush(writer, true, error);
-    if (close(writer->metadata) != 0 && is_written)
-        is_written = fail_to_write(writer, "metadata", error);
     destroy(writer);
     return is_written;
 }

@@ -1,6 +1,6 @@
 /*
  * Writing a CTF trace of any trace class: metadata, stream files and their indexes. Not
- * thread-safe. It holds two descriptors however many streams there are, and when their buffers
+ * thread-safe. It holds one descriptor however many streams there are, and when their buffers
  * together pass 32 MiB it ends their packets early.
  *
  * A call that is refused leaves the stream as it was. After a failure to write, all calls fail.
@@ -19,6 +19,7 @@ struct spur_trace_writer_options {
     int ctf_version;        /* 1 or 2 */
     uint64_t packet_bytes;  /* what packets are filled to; 0 means the default */
     uint64_t padding_bytes; /* packets are padded to a multiple of it; 0 means 8 */
+    bool goes_by_path;      /* to hold no descriptor; then the path must go on leading there */
 };
 
 /*

@@ -30,7 +30,9 @@ def refusal(trace, output, *options, **more):
 
 @pytest.mark.parametrize("options, complaint", [
     ((), "with -o"),
-    (("-o", "-"), "with -o"),
+    (("-o", "-"), "cannot go to stdout"),
+    (("-o", "x.CSV"), "spur print"),
+    (("-o", "x.pftrace"), "Perfetto opens"),
     (("-o", "x.fxt.gz"), "not compressed"),
     (("-o", "x", "--format=ctf"), "takes ctf1, ctf2, fxt or json"),
     (("-o", "x", "--span=alone"), "BEGIN,END"),
@@ -129,6 +131,8 @@ def test_places_that_cannot_be_used(trace, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "here").mkdir()
     assert "neither a file nor a folder" in refusal(trace, tmp_path / "pipe", "--force")
+    (tmp_path / "link").symlink_to("nowhere")
+    assert "leads to no file" in refusal(trace, tmp_path / "link")
     assert "names a folder" in refusal(trace, f"{tmp_path}/new/", "--format=fxt")
     assert "No such file" in refusal(trace, tmp_path / "missing" / "out")
     assert "in use" in refusal(trace, ".", cwd=tmp_path / "here")
@@ -147,9 +151,9 @@ def test_failure_to_write_keeps_the_old_output(tmp_path, name, options):
     assert "File too large" in message and str(tmp_path / name) in message
 
 
-def test_many_traces_under_the_usual_descriptor_limit(tmp_path):
+def test_many_traces_with_few_descriptors(tmp_path):
     def limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 1024))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
 
     for i in range(100):
         uuid = f"{packets.UUID[:-3]}{i:03}"

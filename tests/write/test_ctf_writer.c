@@ -243,6 +243,8 @@ static void nothing_is_overwritten_and_one_check_is_enough(void **state)
     assert_refused(spur_ctf_add_stream(writer, &named, &error),
                    "'../x' cannot be the name of a stream's file");
     finish("");
+    assert_refused(spur_ctf_writer_open("t/metadata/a/b", NULL, &error),
+                   "cannot create the folder 't/metadata/a': Not a directory");
     assert_refused((writer = spur_ctf_writer_open("t", NULL, &error)) ||
                        (stream = spur_ctf_add_stream(writer, NULL, &error)) ||
                        WRITE(DEFINE({"n"}), 1, spur_ctf_unsigned(1)) ||

@@ -198,7 +198,8 @@ bool spur_folder_open(struct spur_ctf_target *target, struct spur_folder *folder
     folder->spare_id = folder->first_spare_id;
     folder->data_bytes = 0;
     target->piece.bytes += folder->metadata_bytes;
-    const struct spur_trace_writer_options options = {target->ctf_version, folder->packet_bytes};
+    const struct spur_trace_writer_options options = {target->ctf_version, folder->packet_bytes,
+                                                      .goes_by_path = true};
     return (folder->writer =
                 spur_trace_writer_open(path, folder->encoder, &options, target->error));
 }
