@@ -15,7 +15,7 @@ int main(void)
                                          .argument_count = 1};
     struct spur_error error;
     struct spur_fxt_writer *writer = spur_fxt_writer_open("orders.fxt", &error);
-    bool is_written = writer && spur_fxt_writer_write(writer, &span, &error);
+    bool is_written = spur_fxt_writer_write(writer, &span, &error);
     if (spur_fxt_writer_close(writer, &error) && is_written)
         return 0;
     fprintf(stderr, "%s\n", error.message);
