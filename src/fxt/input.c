@@ -211,3 +211,15 @@ bool spur_fxt_is_file(const char *path)
     spur_fxt_input_close(input);
     return is_fxt;
 }
+
+bool spur_fxt_check_compression(const char *path, struct spur_error *error)
+{
+    struct spur_error ignored;
+    struct spur_bytes chunk;
+    struct spur_fxt_input *input = spur_fxt_input_open(path, &ignored);
+    bool is_sound = !input || !spur_fxt_input_read(input, &chunk, &ignored) ||
+                    chunk.size >= SPUR_FXT_WORD_BYTES || !spur_fxt_input_damage(input) ||
+                    spur_error_set(error, "cannot read %s: %s", path, spur_fxt_input_damage(input));
+    spur_fxt_input_close(input);
+    return is_sound;
+}

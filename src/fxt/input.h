@@ -31,3 +31,7 @@ uint64_t spur_fxt_input_file_bytes(const struct spur_fxt_input *input);
 
 /* Whether a regular file can be read, and its content starts as FXT does. */
 bool spur_fxt_is_file(const char *path);
+
+/* False, with the reason, if a regular file is compressed and not even its start can be expanded.
+ */
+bool spur_fxt_check_compression(const char *path, struct spur_error *error);

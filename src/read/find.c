@@ -141,6 +141,8 @@ static bool go_to_folder_of_metadata(struct search *search, const char *path, st
 {
     if (S_ISREG(status->st_mode) && access(path, R_OK) != 0)
         return spur_error_from_errno(search->error, "cannot open %s", path);
+    if (S_ISREG(status->st_mode) && !spur_fxt_check_compression(path, search->error))
+        return false;
     const char *name = strrchr(search->path.bytes, '/');
     bool is_metadata = strcmp(name, "/metadata") == 0;
     truncate_path(&search->path, name - search->path.bytes);

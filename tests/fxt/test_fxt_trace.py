@@ -220,3 +220,11 @@ def test_a_class_must_be_what_its_uri_claims(tmp_path, uri, fields, expected):
         f" fields := struct {{ {fields} }}; }};")
     (tmp_path / "s").write_bytes(b"\1\2\3\13" + (b"m\0" if "[" not in fields else b"\0"))
     assert w.restored(tmp_path)[0] == expected
+
+
+@pytest.mark.parametrize("start, reason", [
+    ("1f8b0800000000000003", "the compressed data is cut off"),
+    ("28b52ffd04a0010000", "requires too much memory")])
+def test_a_compressed_file_whose_start_is_unreadable(tmp_path, start, reason):
+    (tmp_path / "t").write_bytes(bytes.fromhex(start))
+    assert reason in spur("print", tmp_path / "t", status=1).stderr
