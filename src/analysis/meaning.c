@@ -193,6 +193,9 @@ static void decide_sense(struct spur_deciding *deciding, const struct spur_event
     if (!meaning->cpu)
         meaning->cpu = spur_integer_field(type, "$ctx.cpu_id");
 
+    meaning->has_cpu_owner = meaning->is_kernel && meaning->cpu && !meaning->owner.tid &&
+                             !matches("*sched_switch", meaning->name);
+
     /* Where the kernel tells of a wakeup twice, the first time is the one that knows who did it. */
     if (matches("*sched_wakeup", meaning->name) &&
         spur_deciding_find(deciding, "%.*sing", (int)(meaning->name.size - strlen("eup")), name))

@@ -50,6 +50,7 @@ struct spur_meaning {
     bool is_state;         /* later events need it to make sense */
     bool is_kernel;        /* so thread 0 is a CPU's idle thread */
     bool has_packet_owner; /* all the events of a packet are one thread's */
+    bool has_cpu_owner;    /* it is the event of whatever runs on its CPU */
     struct spur_edge begins, ends;
     struct spur_bytes name, category;
     struct spur_task_fields owner, task, outgoing;

@@ -146,8 +146,8 @@ static struct spur_thread *learn_process(struct spur_threads *threads, struct sp
     return put(threads, (struct key){THREAD, thread->host, thread->own_id, pid}, thread);
 }
 
-struct spur_thread *spur_threads_find(struct spur_threads *threads, uint32_t host, uint64_t tid,
-                                      const uint64_t *pid)
+static struct spur_thread *find_thread(struct spur_threads *threads, uint32_t host, uint64_t tid,
+                                       const uint64_t *pid)
 {
     const struct key latest = {LATEST_THREAD, host, tid};
     struct spur_thread *thread = get(threads, latest);
@@ -167,6 +167,17 @@ struct spur_thread *spur_threads_find(struct spur_threads *threads, uint32_t hos
         thread->knows_process = pid;
     }
     return pid && !put(threads, exact, thread) ? NULL : put(threads, latest, thread);
+}
+
+struct spur_thread *spur_threads_find(struct spur_threads *threads, uint32_t host, uint64_t tid,
+                                      const uint64_t *pid)
+{
+    struct spur_thread **recent = &threads->recent[tid % SPUR_COUNT_OF(threads->recent)];
+    struct spur_thread *thread = *recent;
+    if (thread && thread->own_id == tid && thread->host == host &&
+        (!pid || (thread->knows_process && thread->process->own_id == *pid)))
+        return thread;
+    return *recent = find_thread(threads, host, tid, pid);
 }
 
 struct spur_cpu *spur_threads_cpu(struct spur_threads *threads, const struct spur_stream *stream,

@@ -57,6 +57,7 @@ struct spur_stream_memory {
 struct spur_threads {
     struct spur_hosts hosts;
     struct spur_map by_key;
+    struct spur_thread *recent[64]; /* some that were the last to have their id, by that id */
     struct spur_stream_memory *streams;
     size_t stream_count;
     struct spur_thread *all_threads;
@@ -92,12 +93,15 @@ struct spur_thread *spur_threads_owner(struct spur_threads *threads, const struc
 /* To be called between the events of one cursor and those of another. */
 void spur_threads_forget_packets(struct spur_threads *threads);
 
-/* The owner if the packet's last event has settled it; otherwise NULL. */
+/* The owner if the stream's last events have settled it; otherwise NULL. */
 SPUR_INLINE struct spur_thread *spur_threads_known_owner(const struct spur_threads *threads,
                                                          const struct spur_event *event,
                                                          const struct spur_meaning *meaning)
 {
     const struct spur_stream_memory *memory = &threads->streams[event->packet->stream->index];
+    if (meaning->has_cpu_owner && memory->cpu && memory->cpu->running &&
+        memory->cpu->own_id == spur_bits_in(event, meaning->cpu))
+        return memory->cpu->running;
     return meaning->has_packet_owner && memory->packet_serial == event->packet->serial
                ? memory->thread
                : NULL;

@@ -17,13 +17,18 @@ void spur_fxt_shortcut_notice(struct spur_fxt_shortcut *shortcut, enum spur_fxt_
                                    provider->strings.last_taken, provider->threads.last_taken};
 }
 
+/* 0 if the table does not have it. */
+SPUR_INLINE uint32_t index_of(const struct spur_fxt_shortcut *shortcut, struct spur_bytes name)
+{
+    if (!shortcut->provider || !name.size || name.size > SPUR_FXT_MAX_TEXT_BYTES)
+        return 0;
+    return spur_fxt_dictionary_peek(&shortcut->writer->provider->strings, name);
+}
+
 static SPUR_OUTLINE bool look_up(struct spur_fxt_shortcut *shortcut, struct spur_memo *memo,
                                  struct spur_bytes name)
 {
-    struct spur_fxt_writer *writer = shortcut->writer;
-    if (!shortcut->provider || !name.size || name.size > SPUR_FXT_MAX_TEXT_BYTES)
-        return false;
-    memo->index = spur_fxt_dictionary_find(&writer->provider->strings, name, writer->record_number);
+    memo->index = index_of(shortcut, name);
     memo->era = memo->index ? shortcut->era : 0;
     return memo->index;
 }
@@ -41,8 +46,7 @@ SPUR_INLINE bool recall_thread(struct spur_fxt_shortcut *shortcut, struct spur_f
                       thread.process_id != shortcut->thread.process_id)) {
         const struct spur_bytes key = {(const char *)&shortcut->thread, sizeof thread};
         shortcut->thread = thread;
-        shortcut->thread_index =
-            spur_fxt_dictionary_find(&writer->provider->threads, key, writer->record_number);
+        shortcut->thread_index = spur_fxt_dictionary_peek(&writer->provider->threads, key);
     }
     return shortcut->thread_index;
 }
@@ -98,18 +102,15 @@ SPUR_INLINE uint64_t *put_array(struct spur_fxt_shortcut *shortcut, uint64_t *at
 SPUR_INLINE uint64_t find_names(struct spur_fxt_shortcut *shortcut, struct spur_argument_plan *plan,
                                 const struct spur_event_head *head)
 {
-    struct spur_memo category, name;
-    if (head->kind == SPUR_FXT_INSTANT) {
-        if (!recall(shortcut, &plan->name_memo, &plan->meaning->name) ||
-            !recall(shortcut, &plan->category_memo, &plan->meaning->category))
-            return 0;
-        category = plan->category_memo;
-        name = plan->name_memo;
-    } else if (!look_up(shortcut, &category, head->category) ||
-               !look_up(shortcut, &name, head->name)) {
-        return 0;
+    if (head->kind != SPUR_FXT_INSTANT) {
+        uint64_t category = index_of(shortcut, head->category);
+        uint64_t name = index_of(shortcut, head->name);
+        return category && name ? category << 32 | name << 48 : 0;
     }
-    return (uint64_t)category.index << 32 | (uint64_t)name.index << 48;
+    if (!recall(shortcut, &plan->name_memo, &plan->meaning->name) ||
+        !recall(shortcut, &plan->category_memo, &plan->meaning->category))
+        return 0;
+    return (uint64_t)plan->category_memo.index << 32 | (uint64_t)plan->name_memo.index << 48;
 }
 
 bool spur_fxt_shortcut_put(struct spur_fxt_shortcut *shortcut, const struct spur_event *event,
