@@ -4,6 +4,7 @@
  */
 #include "timeline/arguments.h"
 
+#include "analysis/threads.h"
 #include "timeline/value_text.h"
 
 bool spur_arguments_init(struct spur_arguments *arguments, const struct spur_reader *reader)
@@ -13,10 +14,16 @@ bool spur_arguments_init(struct spur_arguments *arguments, const struct spur_rea
     return arguments->plans_by_type != NULL;
 }
 
+static void release_value_texts(struct spur_arguments *arguments)
+{
+    for (size_t i = 0; i < SPUR_COUNT_OF(arguments->value_texts); i++)
+        spur_buffer_release(&arguments->value_texts[i]);
+}
+
 void spur_arguments_release(struct spur_arguments *arguments)
 {
     spur_argument_plans_release(&arguments->plans);
-    spur_buffer_release(&arguments->text);
+    release_value_texts(arguments);
     spur_buffer_release(&arguments->rest);
     spur_arena_release(&arguments->texts);
 }
@@ -37,24 +44,19 @@ SPUR_INLINE void set_text(struct spur_arguments *arguments, struct spur_fxt_argu
 static SPUR_OUTLINE void set_value_text(struct spur_arguments *arguments,
                                         struct spur_fxt_argument *argument, struct spur_value value)
 {
-    struct spur_buffer *text = &arguments->text;
+    struct spur_buffer *text = &arguments->value_texts[argument - arguments->items];
     text->size = 0;
     spur_value_text_append(text, value, most_text_bytes(arguments));
-    const char *copy = spur_arena_copy(&arguments->texts, text->bytes, text->size);
-    arguments->failed |= !copy || text->failed;
-    set_text(arguments, argument, (struct spur_bytes){copy, copy ? text->size : 0});
+    arguments->failed |= text->failed;
+    set_text(arguments, argument, spur_bytes_in_buffer(text));
 }
 
 static void append_to_rest(struct spur_arguments *arguments, struct spur_bytes name,
                            struct spur_value value)
 {
     struct spur_buffer *rest = &arguments->rest;
-    if (rest->size > most_text_bytes(arguments))
-        return;
-    spur_buffer_append_text(rest, rest->size ? ", " : "");
-    spur_buffer_append(rest, name.data, name.size);
-    spur_buffer_append_text(rest, " = ");
-    spur_value_text_append(rest, value, most_text_bytes(arguments));
+    if (rest->size <= most_text_bytes(arguments))
+        spur_value_text_append_member(rest, !rest->size, name, value, most_text_bytes(arguments));
 }
 
 static SPUR_OUTLINE bool add_past_limit(struct spur_arguments *arguments,
@@ -217,9 +219,12 @@ bool spur_arguments_make(struct spur_arguments *arguments, const struct spur_eve
         return false;
     if (arguments->texts.blocks)
         spur_arena_release(&arguments->texts);
+    if (SPUR_UNLIKELY(arguments->has_long_text))
+        release_value_texts(arguments);
     arguments->cut_count = 0;
     arguments->are_joined = arguments->has_long_text = false;
-    if (SPUR_UNLIKELY(!add_all(arguments, *plan, event, omitted)))
+    if (SPUR_UNLIKELY((*plan)->count > arguments->limits.arguments + (omitted != NULL) ||
+                      !add_all(arguments, *plan, event, omitted)))
         fold(arguments, *plan, event, omitted);
     if (SPUR_UNLIKELY(arguments->has_long_text))
         continue_long_texts(arguments);

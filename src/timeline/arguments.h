@@ -18,7 +18,7 @@ struct spur_arguments {
     struct spur_argument_plans plans;
     struct spur_argument_plan **plans_by_type; /* NULL until an event needs it */
     struct spur_value last_value;
-    struct spur_buffer text, rest;
+    struct spur_buffer value_texts[SPUR_SINK_MOST_ARGUMENTS], rest;
     struct spur_arena texts;
 };
 

@@ -77,25 +77,90 @@ SPUR_INLINE uint64_t *put_text(uint64_t *at, const struct spur_argument_node *no
     return end;
 }
 
-SPUR_INLINE uint64_t *put_array(struct spur_fxt_shortcut *shortcut, uint64_t *at,
-                                struct spur_argument_node *node, uint64_t bits, uint64_t *count)
+/* A record that is being made. */
+struct making {
+    struct spur_fxt_shortcut *shortcut;
+    uint64_t count; /* of the arguments that it will have, as far as is known */
+};
+
+static uint64_t *put_compound(struct making *making, uint64_t *at, struct spur_argument_node *node,
+                              uint64_t bits);
+
+SPUR_INLINE uint64_t *put_value(struct making *making, uint64_t *at,
+                                struct spur_argument_node *node, uint64_t bits)
+{
+    struct spur_bytes label;
+    if (SPUR_UNLIKELY(node->form >= SPUR_FORM_STRUCT))
+        return put_compound(making, at, node, bits);
+    if (!recall(making->shortcut, &node->memo, &node->name))
+        return NULL;
+    if (SPUR_LIKELY(node->form == SPUR_FORM_NUMBER))
+        return put_number(at, node, bits);
+    if (node->form == SPUR_FORM_STRING)
+        return put_text(at, node, spur_field_bytes(node->field, bits));
+    return node->form == SPUR_FORM_LABELLED && spur_argument_label(node, bits, &label)
+               ? put_text(at, node, label)
+               : NULL;
+}
+
+/* Whether a node's first children are compiled, and may take the place of its one argument. */
+SPUR_INLINE bool spread(struct making *making, const struct spur_argument_node *node,
+                        uint64_t count)
+{
+    making->count += count - 1;
+    return count <= node->child_count && making->count <= SPUR_FXT_MAX_ARGUMENTS;
+}
+
+SPUR_INLINE uint64_t *put_array(struct making *making, uint64_t *at,
+                                struct spur_argument_node *node, uint64_t bits)
 {
     struct spur_elements elements = spur_field_elements(node->field, bits);
     if (!elements.count)
-        return recall(shortcut, &node->memo, &node->name) ? put_text(at, node, SPUR_EMPTY_ARRAY)
-                                                          : NULL;
-    *count += elements.count - 1;
-    if (elements.count > node->child_count || *count > SPUR_FXT_MAX_ARGUMENTS ||
-        !node->field->is_packed || node->children->form != SPUR_FORM_NUMBER)
+        return recall(making->shortcut, &node->memo, &node->name)
+                   ? put_text(at, node, SPUR_EMPTY_ARRAY)
+                   : NULL;
+    if (!spread(making, node, elements.count))
         return NULL;
-    for (uint64_t i = 0; at && i < elements.count; i++) {
+    for (uint64_t i = 0, place = elements.first; at && i < elements.count;
+         i++, place += elements.step) {
         struct spur_argument_node *element = &node->children[i];
-        if (!recall(shortcut, &element->memo, &element->name))
-            return NULL;
-        at = put_number(at, element,
-                        spur_field_read_at(element->field, elements.first + i * elements.step));
+        at = put_value(making, at, element,
+                       node->field->is_packed
+                           ? spur_field_read_at(element->field, place)
+                           : spur_field_read(element->field, spur_frame_of(place)));
     }
     return at;
+}
+
+SPUR_INLINE uint64_t *put_members(struct making *making, uint64_t *at,
+                                  struct spur_argument_node *node, uint64_t bits)
+{
+    const struct spur_field *outer = node->field;
+    if (!spread(making, node, outer->shown_count))
+        return NULL;
+    for (size_t i = 0; at && i < outer->shown_count; i++) {
+        const struct spur_field *field = node->children[i].field;
+        at = put_value(
+            making, at, &node->children[i],
+            outer->access == SPUR_ACCESS_FRAME
+                ? spur_field_read(field, spur_frame_of(bits))
+                : spur_field_read_at(field, bits + field->offset_bits - outer->offset_bits));
+    }
+    return at;
+}
+
+static uint64_t *put_compound(struct making *making, uint64_t *at, struct spur_argument_node *node,
+                              uint64_t bits)
+{
+    if (node->form == SPUR_FORM_ARRAY)
+        return put_array(making, at, node, bits);
+    if (node->form == SPUR_FORM_STRUCT)
+        return put_members(making, at, node, bits);
+    uint64_t choice = spur_field_choice(node->field, spur_frame_of(bits));
+    if (choice >= node->child_count)
+        return NULL;
+    struct spur_argument_node *option = &node->children[choice];
+    return put_value(making, at, option, spur_field_read(option->field, spur_frame_of(bits)));
 }
 
 /* The bits of the record's header that give its category and name; 0 to give up. */
@@ -117,35 +182,24 @@ bool spur_fxt_shortcut_put(struct spur_fxt_shortcut *shortcut, const struct spur
                            struct spur_argument_plan *plan, const struct spur_event_head *head)
 {
     struct spur_fxt_writer *writer = shortcut->writer;
-    uint64_t count = plan->count, names = find_names(shortcut, plan, head);
-    if (count > SPUR_FXT_MAX_ARGUMENTS || !names || !recall_thread(shortcut, head->thread))
+    struct making making = {shortcut, plan->count};
+    uint64_t names = find_names(shortcut, plan, head);
+    if (plan->count > SPUR_FXT_MAX_ARGUMENTS || !names || !recall_thread(shortcut, head->thread))
         return false;
 
     uint64_t *at = spur_fxt_put_word(spur_fxt_begin(writer), head->ticks);
-    for (struct spur_argument_node *node = plan->nodes, *end = node + count; node < end; node++) {
-        uint64_t bits = spur_bits_in(event, node->field);
-        struct spur_bytes label;
+    for (struct spur_argument_node *node = plan->nodes, *end = node + plan->count; node < end;
+         node++) {
         if (node->field == head->omitted)
-            count--;
-        else if (node->form == SPUR_FORM_ARRAY)
-            at = put_array(shortcut, at, node, bits, &count);
-        else if (!recall(shortcut, &node->memo, &node->name))
-            return false;
-        else if (SPUR_LIKELY(node->form == SPUR_FORM_NUMBER))
-            at = put_number(at, node, bits);
-        else if (node->form == SPUR_FORM_STRING)
-            at = put_text(at, node, spur_field_bytes(node->field, bits));
-        else
-            at = node->form == SPUR_FORM_LABELLED && spur_argument_label(node, bits, &label)
-                     ? put_text(at, node, label)
-                     : NULL;
-        if (SPUR_UNLIKELY(!at))
+            making.count--;
+        else if (SPUR_UNLIKELY(
+                     !(at = put_value(&making, at, node, spur_bits_in(event, node->field)))))
             return false;
     }
     if (head->kind == SPUR_FXT_INSTANT)
         at = spur_fxt_put_word(at, SPUR_FXT_SCOPE_THREAD);
     spur_fxt_end(writer, at,
-                 SPUR_FXT_TYPE_EVENT | head->kind << 16 | count << 20 |
+                 SPUR_FXT_TYPE_EVENT | head->kind << 16 | making.count << 20 |
                      shortcut->thread_index << 24 | names);
     return !writer->has_failed;
 }

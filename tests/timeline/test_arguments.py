@@ -42,6 +42,20 @@ def test_nested_values(show):
                     "odd": "5", "grid[0]": "[1, 2]", "long": str([0] * 17)}
 
 
+def test_nested_values_that_change_their_shape(show):
+    def event(time, count, tag):
+        return main(time, "app:it", n=Raw("u8 {}", bytes([count])),
+                    at=Raw("struct { u8 x; struct { } no; u8 y; } {}[_n]", b"\1\2" * count),
+                    tag=Raw("enum : u8 { one, two } {}", bytes([tag])),
+                    it=Raw("variant <_tag> { u8 one; struct { string s; u8 z[1]; } two; } {}",
+                           [b"\3", b"s\0\4"][tag]))
+    shapes = [(count, tag) for count in (1, 0, 5, 6, 2) for tag in (0, 1)]
+    slices = show([event(i, *shape) for i, shape in enumerate(2 * shapes)]).slices
+    assert [s.args for s in slices[:10]] == [s.args for s in slices[10:]]
+    assert slices[-1].args == {"n": 2, "at[0].x": 1, "at[0].y": 2, "at[1].x": 1, "at[1].y": 2,
+                               "tag": "two", "it.two.s": "s", "it.two.z[0]": 4, "ctx.cpu_id": 0}
+
+
 def test_numbers_that_a_viewer_would_misread(show, form):
     args, _ = arguments_of(show, top=Raw("u64 {}", struct.pack("<Q", 2**64 - 1)), low=-2**63,
                            big=2**53 + 1, nan=math.nan, far=-math.inf, junk=b"a\xFFb")
