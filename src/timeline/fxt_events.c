@@ -38,9 +38,8 @@ void spur_timeline_release_fxt(struct spur_timeline *timeline)
     spur_spans_release(&fxt->flows);
 }
 
-/* Makes the record's provider the current one, and declares it if the piece has not. */
-static void enter_provider(struct spur_timeline *timeline, const struct spur_trace *trace,
-                           uint32_t id)
+void spur_timeline_enter_provider(struct spur_timeline *timeline, const struct spur_trace *trace,
+                                  uint32_t id)
 {
     struct spur_fxt_events *fxt = &timeline->fxt;
     if (!timeline->file || (fxt->is_in_provider && id == fxt->provider_id))
@@ -66,7 +65,7 @@ void spur_timeline_put_held(struct spur_timeline *timeline)
     struct spur_fxt_events *fxt = &timeline->fxt;
     for (size_t i = 0; i < fxt->held_count; i++) {
         struct spur_record_copy *copy = fxt->held[i];
-        enter_provider(timeline, copy->trace, copy->record.provider_id);
+        spur_timeline_enter_provider(timeline, copy->trace, copy->record.provider_id);
         spur_timeline_put(timeline, &copy->record);
         if (timeline->limit_bytes)
             timeline->owed_bytes -= timeline->sink->bound_bytes(&copy->record);
@@ -110,7 +109,7 @@ void spur_timeline_put_fxt_record(struct spur_timeline *timeline,
         return;
     }
     spur_timeline_put_held(timeline);
-    enter_provider(timeline, original->trace, original->record.provider_id);
+    spur_timeline_enter_provider(timeline, original->trace, original->record.provider_id);
     spur_timeline_put(timeline, &original->record);
 }
 
@@ -121,7 +120,7 @@ static void declare_silent_providers(struct spur_timeline *timeline, const struc
     for (size_t i = 0; i < trace->trace_class->environment_count; i++)
         if (spur_fxt_origin_provider_at(trace, i, &id) &&
             !spur_map_get(&timeline->fxt.declared_providers, &id, sizeof id))
-            enter_provider(timeline, trace, id);
+            spur_timeline_enter_provider(timeline, trace, id);
 }
 
 void spur_timeline_finish_fxt_piece(struct spur_timeline *timeline)
@@ -210,7 +209,7 @@ void spur_timeline_take_fxt_event(struct spur_timeline *timeline)
     timeline->is_shown = false;
     if (!spur_meaning_has_no_edge(step->meaning)) {
         spur_timeline_put_held(timeline);
-        enter_provider(timeline, restored->trace, record->provider_id);
+        spur_timeline_enter_provider(timeline, restored->trace, record->provider_id);
         if (!spur_tracker_follow(&timeline->tracker))
             spur_timeline_run_out_of_memory(timeline);
     }
@@ -241,7 +240,7 @@ bool spur_timeline_put_fxt_loss(struct spur_timeline *timeline, const struct spu
     spur_timeline_put_held(timeline);
     uint32_t provider = timeline->fxt.provider_id;
     spur_fxt_origin_provider_of_losses(stream, &provider);
-    enter_provider(timeline, stream->trace, provider);
+    spur_timeline_enter_provider(timeline, stream->trace, provider);
     spur_timeline_put(timeline, &(struct spur_fxt_record){SPUR_FXT_PROVIDER_EVENT, .id = provider,
                                                           .type = SPUR_FXT_PROVIDER_BUFFER_FULL});
     instant.thread = timeline->fxt.last_thread;

@@ -116,6 +116,10 @@ static void span_begun(void *context, struct spur_span *span)
     if (timeline->keeps || !try_edge(timeline, span, SPUR_FXT_DURATION_BEGIN, &meaning->begins)) {
         struct spur_record_copy begin = {record_of(timeline, span, true), .begins_span = true};
         put_edge(timeline, &begin.record, &meaning->begins);
+        if (meaning->origin) {
+            begin.trace = timeline->fxt.restored.trace;
+            begin.record.provider_id = timeline->fxt.restored.record.provider_id;
+        }
         span->attachment = spur_timeline_keep_until_dropped(timeline, &begin);
     }
     if (!span->is_keyed && spur_span_is_async(span))
@@ -179,8 +183,11 @@ struct spur_span *spur_timeline_reopen_spans(struct spur_timeline *timeline, str
 {
     for (; span && span->serial <= last_serial; span = span->next) {
         const struct spur_kept *kept = span->attachment;
+        const struct spur_record_copy *begin = kept ? kept->copy : NULL;
         spur_timeline_put_held(timeline);
-        put_flagged(timeline, span, true, CONTINUED, kept ? kept->copy : NULL);
+        if (begin && begin->trace)
+            spur_timeline_enter_provider(timeline, begin->trace, begin->record.provider_id);
+        put_flagged(timeline, span, true, CONTINUED, begin);
         set_shown(timeline, span, true);
     }
     return span;

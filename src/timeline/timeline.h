@@ -178,6 +178,10 @@ void spur_timeline_init_fxt(struct spur_timeline *timeline);
 void spur_timeline_release_fxt(struct spur_timeline *timeline);
 void spur_timeline_take_fxt_event(struct spur_timeline *timeline);
 
+/* Makes a provider the current one, and declares it if the piece has not. */
+void spur_timeline_enter_provider(struct spur_timeline *timeline, const struct spur_trace *trace,
+                                  uint32_t id);
+
 /* A complete event may be held back until the next record, or one of the two calls below. */
 void spur_timeline_put_fxt_record(struct spur_timeline *timeline,
                                   const struct spur_record_copy *original);

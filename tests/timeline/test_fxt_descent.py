@@ -172,3 +172,11 @@ def test_providers_and_whose_buffer_was_full(tmp_path, middle):
 def test_a_full_buffer_and_no_event(tmp_path):
     spur("convert", file_of(tmp_path / "in.fxt", buffer_full(1)), "-o", tmp_path / "out.fxt")
     assert "provider-event id=1 event=0" in fxt_words.listing(tmp_path / "out.fxt")
+
+
+def test_a_carried_span_stays_with_its_provider(tmp_path):
+    source = file_of(tmp_path / "in.fxt", fxt_words.provider(2, b"two"), event(BEGIN, 0, "open"),
+                     fxt_words.section(1), event(INSTANT, 1000, "late"))
+    spur("convert", source, "-o", tmp_path / "out.fxt", "--begin=0.000001")
+    assert [line.split()[:2] for line in fxt_words.in_time_order(tmp_path / "out.fxt")] == [
+        ["2", "duration-begin"], ["1", "instant"]]
