@@ -263,7 +263,9 @@ static enum outcome store_in_new_chunk(struct event *event)
     if (!spur_chunk_start(hold, event->extent, &first))
         return NO_ROOM;
     struct spur_chunk *chunk = spur_pool_chunk(pool, first);
-    const uint64_t begin_ns = hold->writer->last_ns;
+    SPUR_STOP_POINT("started");
+    /* Not the writer's last time, which a signal handler's event may have moved on by now. */
+    const uint64_t begin_ns = chunk->begin_ns;
     unsigned char header[SPUR_LONG_HEADER_SIZE];
     spur_put_long_header(header, event->id, begin_ns);
     sink = (struct spur_sink){spur_pool_chunk_data(pool, first), (unsigned char *)chunk,

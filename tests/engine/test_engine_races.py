@@ -9,7 +9,7 @@ from support.recording import Source, tally, whole
 from support.tools import spur
 
 IN_AN_EVENT = ["entering", "busy", "open", "timed", "written", "committed"]
-BETWEEN_CHUNKS = ["closing", "closed", "popped", "described"]
+BETWEEN_CHUNKS = ["closing", "closed", "popped", "described", "started"]
 BEFORE = 10
 
 
@@ -79,13 +79,22 @@ def test_a_pool_is_taken_from_under_a_writer(rig, point, ending):
         recording(*(["destroy"] if ending == "destroy" else ["track", PID]))
     later = engine.record()
     # As from a signal handler, which must unmap nothing. Signals are blocked at the other points.
-    if point in IN_AN_EVENT + ["closing", "closed"]:
+    if point in IN_AN_EVENT + ["closing", "closed", "started"]:
         subject("ticks", 1, 0, 1000)
     subject("go")
     subject("ticks", 2, 0, 1000)
     lost, sources = tally(later.finish())
     assert (lost, sources[2]) == (0, whole(1000)) and sources.get(1, whole(1000)) == whole(1000)
     assert sources.get(0, whole(1)).count == 1
+
+
+@pytest.mark.parametrize("point", IN_AN_EVENT + ["closing", "closed", "started"])
+def test_a_handler_emits_in_the_middle_of_an_event(rig, point):
+    subject, recording = rig.subject(), rig.engine().record(memory=0)
+    stop_at(subject, point)
+    subject("ticks", 1, 0, 500)
+    count = int(subject("go"))
+    assert tally(recording.finish()) == (0, {0: whole(count), 1: whole(500)})
 
 
 @pytest.mark.parametrize("changes", [1, 2, 3])
