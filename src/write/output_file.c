@@ -6,8 +6,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* The page cache makes its pages as large as a write, and huge ones are slow to come by. */
-#define MOST_WRITE_BYTES (256 << 10)
+/*
+ * The page cache makes its pages as large as a write. Up to this size the kernel reuses ones that
+ * were just freed; larger ones cost twice the time or more, above all in a virtual machine.
+ */
+#define MOST_WRITE_BYTES (32 << 10)
 
 int spur_create_appendable(int folder, const char *name)
 {
