@@ -41,8 +41,9 @@ bool spur_tail_open(const char *path, const struct spur_tail_options *options,
     tail->opened_ns = options->skips_past ? 0 : spur_now_ns();
     tail->path = spur_arena_format(&tail->arena, "%s", path);
     const char *mark = spur_arena_format(&tail->arena, "%s/" SPUR_LIVE_MARK_NAME, path);
-    if (((tail->path && mark) || spur_error_no_memory(error)) &&
-        spur_follower_read(follower, &tail->mark, error)) {
+    if (!tail->path || !mark) {
+        spur_error_no_memory(error);
+    } else if (spur_follower_read(follower, &tail->mark, error)) {
         tail->is_whole = faccessat(AT_FDCWD, mark, F_OK, AT_EACCESS) == 0 ||
                          tail->mark.state == SPUR_WRITER_FINISHED;
         tail->chunk_number = tail->is_whole && !options->skips_past ? 0 : tail->mark.chunk;
