@@ -2,6 +2,8 @@
 
 #include "live/server.h"
 
+#include <stdlib.h>
+
 bool spur_live_prepare(struct spur_daemon *daemon, const struct spur_session *session,
                        struct spur_error *error)
 {
@@ -26,6 +28,8 @@ bool spur_live_offer(struct spur_daemon *daemon, struct spur_session *session,
 
 void spur_live_withdraw(struct spur_daemon *daemon, struct spur_session *session)
 {
+    free(session->live_url);
+    session->live_url = NULL;
     if (!daemon->live_server || spur_live_server_withdraw(session))
         return;
     spur_live_server_stop(daemon->live_server);
