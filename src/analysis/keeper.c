@@ -96,20 +96,26 @@ struct spur_kept *spur_keeper_add(struct spur_keeper *keeper, const struct spur_
     return add(keeper, event, (struct spur_bytes){0});
 }
 
-void spur_keeper_advance(struct spur_keeper *keeper, int64_t time_ns)
+static struct spur_kept *take_first_term(struct spur_keeper *keeper)
 {
     struct spur_keeper_term *terms = keeper->terms;
-    while (keeper->term_count && terms->end_ns <= time_ns) {
-        spur_keeper_drop(keeper, terms->kept);
-        size_t count = --keeper->term_count, at = 0;
-        for (size_t child; (child = 2 * at + 1) < count; at = child) {
-            child += child + 1 < count && terms[child + 1].end_ns < terms[child].end_ns;
-            if (terms[count].end_ns <= terms[child].end_ns)
-                break;
-            terms[at] = terms[child];
-        }
-        terms[at] = terms[count];
+    struct spur_kept *kept = terms->kept;
+    size_t count = --keeper->term_count, at = 0;
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && terms[child + 1].end_ns < terms[child].end_ns;
+        if (terms[count].end_ns <= terms[child].end_ns)
+            break;
+        terms[at] = terms[child];
     }
+    terms[at] = terms[count];
+    terms[count].kept = NULL;
+    return kept;
+}
+
+void spur_keeper_advance(struct spur_keeper *keeper, int64_t time_ns)
+{
+    while (keeper->term_count && keeper->terms->end_ns <= time_ns)
+        spur_keeper_drop(keeper, take_first_term(keeper));
 }
 
 static void keep_complete(struct spur_keeper *keeper, const struct spur_tracker_step *step)

@@ -107,8 +107,9 @@ static void append_numbers(struct spur_buffer *text, struct spur_value array, si
     for (uint64_t i = 0;
          i < elements.count && text->size <= limit && (at = room_in(text, NUMBER_ROOM)); i++) {
         uint64_t bits = spur_field_read_at(field, elements.first + i * elements.step);
-        memcpy(at, ", ", 2);
-        text->size = put_number(i ? at + 2 : at, (struct spur_value){field, {bits}}) - text->bytes;
+        if (i)
+            at = mempcpy(at, ", ", 2);
+        text->size = put_number(at, (struct spur_value){field, {bits}}) - text->bytes;
     }
 }
 
