@@ -161,6 +161,29 @@ void spur_switchboard_set(struct spur_program *program, uint32_t switch_offset, 
         atomic_store(&event_switch->marks[seat], mark);
 }
 
+static size_t gate_number(const struct spur_program_event *event)
+{
+    return spur__gate_number(event->type->name, strlen(event->type->name));
+}
+
+static void set_gate(const struct spur_program *program, size_t number, bool is_open)
+{
+    _Atomic uint8_t *gate =
+        &program->card.view.header->gates[number][spur_engine_seat(program->user->engine)];
+    if (atomic_load(gate) != is_open)
+        atomic_store(gate, is_open);
+}
+
+static void close_unused_gates(const struct spur_program *program)
+{
+    bool is_used[SPUR__GATE_COUNT] = {0};
+    for (size_t i = 0; i < program->event_count; i++)
+        is_used[gate_number(&program->events[i])] |= program->events[i].on != 0;
+    for (size_t number = 0; number < SPUR__GATE_COUNT; number++)
+        if (!is_used[number])
+            set_gate(program, number, false);
+}
+
 static void route_events(struct writing *writing, size_t first)
 {
     struct spur_program *program = writing->program;
@@ -170,7 +193,10 @@ static void route_events(struct writing *writing, size_t first)
     for (size_t i = first; i < program->event_count; i++) {
         struct spur_program_event *event = &program->events[i];
         uint64_t on;
-        spur_switchboard_set(program, event->switch_offset, put_routes(writing, event->type, &on));
+        const uint64_t word = put_routes(writing, event->type, &on);
+        if (word)
+            set_gate(program, gate_number(event), true);
+        spur_switchboard_set(program, event->switch_offset, word);
         event->newly_on = (event->newly_on | ~event->on) & on;
         event->on = on;
         event->ever_on |= on;
@@ -188,6 +214,7 @@ static void route_afresh(struct writing *writing)
     program->routes_size = 0;
     program->has_any_on = false;
     route_events(writing, 0);
+    close_unused_gates(program);
     if (writing->has_overflowed)
         spur_registry_refuse(&program->user->registry,
                              "a program has no room for more filters, and some events stay off");

@@ -21,7 +21,7 @@ static void connect_switch(struct spur_tracepoint *tracepoint, uint32_t offset)
     __atomic_store_n(&tracepoint->enable, (const void *)event_switch, __ATOMIC_RELEASE);
 }
 
-static void register_in_card(struct spur_tracepoint *tracepoints, size_t count)
+static bool register_in_card(struct spur_tracepoint *tracepoints, size_t count)
 {
     struct spur_table table = {0};
     uint32_t *places = calloc(count, sizeof *places), offset = 0;
@@ -36,13 +36,15 @@ static void register_in_card(struct spur_tracepoint *tracepoints, size_t count)
         connect_switch(&tracepoints[i], spur_card_switch_offset(offset, places[i]));
     free(places);
     spur_table_release(&table);
+    return offset != 0;
 }
 
-static void register_tracepoints(struct spur_tracepoint *tracepoints, size_t count)
+/* `gates` is NULL for a tracepoint that is defined at run time. */
+static void register_tracepoints(struct spur_tracepoint *tracepoints, size_t count, void *gates)
 {
     int saved_errno = errno;
-    if (count && spur_link_may_open())
-        register_in_card(tracepoints, count);
+    if (count && spur_link_may_open() && register_in_card(tracepoints, count) && gates)
+        spur_card_share_gates(gates);
     errno = saved_errno;
 }
 
@@ -50,7 +52,7 @@ static void register_tracepoints(struct spur_tracepoint *tracepoints, size_t cou
 void spur__module_load(struct spur__module *module)
 {
     if (module->users++ == 0 && module->first)
-        register_tracepoints(module->first, module->end - module->first);
+        register_tracepoints(module->first, module->end - module->first, module->gates);
 }
 
 /* The tracer keeps no pointer into a module, so one may go at any time. */
@@ -76,7 +78,7 @@ struct spur_tracepoint *spur_tracepoint_define(const char *name, enum spur_level
                                            field_count,
                                            (unsigned)level > UINT8_MAX ? UINT8_MAX : level,
                                            flags > UINT8_MAX ? UINT8_MAX : flags};
-    register_tracepoints(tracepoint, 1);
+    register_tracepoints(tracepoint, 1, NULL);
     return tracepoint;
 }
 

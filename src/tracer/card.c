@@ -1,5 +1,7 @@
 #include "tracer/card.h"
 
+#include "tracer/memory.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -87,6 +89,19 @@ uint32_t spur_card_add_table(const struct spur_table *table)
     push(&card->last_table, &head->previous, offset);
     push(bucket, &head->next_in_bucket, offset);
     return offset;
+}
+
+void spur_card_share_gates(void *gates)
+{
+    if (getpagesize() == SPUR__GATES_SIZE && (uintptr_t)gates % SPUR__GATES_SIZE == 0) {
+        /* With an old size of 0, this maps the same page a second time. */
+        if (mremap((void *)spur_own_card.header->gates, 0, SPUR__GATES_SIZE,
+                   MREMAP_MAYMOVE | MREMAP_FIXED, gates) == gates)
+            return;
+        /* It may have failed after it had unmapped the module's page. */
+        spur_map_zeros(gates, SPUR__GATES_SIZE);
+    }
+    memset(gates, 1, SPUR__GATES_SIZE);
 }
 
 static void silence_switch(struct spur_switch *event_switch, unsigned seat, uint32_t term)

@@ -13,6 +13,9 @@ void *spur_card_make_segment(const struct spur_table *table, uint32_t *size, int
 /* Returns the offset of the table, or of an equal one that was there; 0 if there is no room. */
 uint32_t spur_card_add_table(const struct spur_table *table);
 
+/* Makes a module's gates the card's. Where that cannot be done, they stay open for good. */
+void spur_card_share_gates(void *gates);
+
 /* Turns off what the recorder of that term had switched on in the seat. */
 void spur_card_silence(unsigned seat, uint32_t term);
 

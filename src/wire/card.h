@@ -8,6 +8,7 @@
 
 #include "wire/layout.h"
 
+#include <spur/trace/gate.h>
 #include <stdbool.h>
 
 #define SPUR_WIRE_MAGIC 0x52555053u
@@ -210,6 +211,10 @@ struct spur_card {
 
     struct spur_seat seats[SPUR_SEAT_COUNT];
     _Atomic uint32_t buckets[SPUR_BUCKET_COUNT]; /* tables, by their hash */
+    uint8_t unused[768];
+
+    /* Members read each pair as one. A gate opens before its switches, and closes after them. */
+    _Atomic uint8_t gates[SPUR__GATE_COUNT][SPUR_SEAT_COUNT];
 };
 
 struct spur_card_area {
@@ -227,10 +232,10 @@ struct spur_card_view {
 static inline struct spur_card_view spur_card_view_of(void *memory, uint32_t size, bool is_private)
 {
     struct spur_card_view view = {memory, size};
-    const uint32_t part = (size - SPUR_MAX_FILTER_HOPS * sizeof(struct spur_filter_hop)) / 16 / 64 *
-                          64,
-                   count = is_private ? 1 : SPUR_SEAT_COUNT;
-    uint32_t end = 16 * part;
+    const uint32_t room =
+        size - sizeof(struct spur_card) - SPUR_MAX_FILTER_HOPS * sizeof(struct spur_filter_hop);
+    const uint32_t part = room / 16 / 64 * 64, count = is_private ? 1 : SPUR_SEAT_COUNT;
+    uint32_t end = sizeof(struct spur_card) + 16 * part;
     for (unsigned half = 0; half < 2; half++) {
         uint32_t route_size = is_private ? 4 * part : part, state_size = is_private ? 0 : 2 * part;
         view.states[half] = (struct spur_card_area){end -= state_size, state_size};
@@ -309,6 +314,8 @@ static inline uint64_t spur_hash_bytes(const void *bytes, size_t size)
     return hash >> 8 | UINT64_C(1) << 63;
 }
 
-static_assert(sizeof(struct spur_card) == 3328 && sizeof(struct spur_switch) == 24, "wire layout");
+static_assert(sizeof(struct spur_card) == 8192 && sizeof(struct spur_switch) == 24, "wire layout");
+static_assert(offsetof(struct spur_card, gates) == SPUR__GATES_SIZE,
+              "they have a page to themselves");
 static_assert(sizeof(struct spur_member_entry) == 64 && sizeof(struct spur_state_entry) == 64,
               "wire layout");

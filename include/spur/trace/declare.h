@@ -181,7 +181,12 @@
 /* Static, so that unused events cost nothing and a name can mean different things in two files. */
 #define SPUR__DECLARE_TRACEPOINT(stem, name, fields, count, level, flags) \
     static __attribute__((unused, section("spur_tracepoints"))) struct spur_tracepoint stem##__tracepoint = \
-        {&spur__off, name, fields, count, level, flags};
+        {&spur__off, name, fields, count, level, flags}; \
+    SPUR__INLINE bool stem##__is_open(void) \
+    { \
+        return ((flags) & SPUR_TRACEPOINT_STATE) || \
+               __atomic_load_n(&spur__gates[spur__gate_number(name, sizeof(name) - 1)], __ATOMIC_RELAXED); \
+    }
 
 /* The second struct is separate so that the first can live in registers. */
 #define SPUR__EMIT_BODY(stem, ...) \
@@ -196,15 +201,20 @@
 
 /* Volatile, because the compiler cannot see that the library stores there. */
 #define SPUR__IS_ON(stem) \
-    __builtin_expect(__atomic_load_n(*(const uint32_t *const volatile *)&stem##__tracepoint.enable, __ATOMIC_RELAXED) != 0, 0)
+    (__builtin_expect(stem##__is_open(), 0) && \
+     __atomic_load_n(*(const uint32_t *const volatile *)&stem##__tracepoint.enable, __ATOMIC_RELAXED) != 0)
 
+/* Unlike a weak definition, these two take their page once for all of a module's files. */
 #ifdef __cplusplus
 extern "C" {
+__attribute__((visibility("hidden"), aligned(SPUR__GATES_SIZE))) inline uint16_t spur__gates[SPUR__GATE_COUNT];
+#else
+__attribute__((common, visibility("hidden"), aligned(SPUR__GATES_SIZE))) uint16_t spur__gates[SPUR__GATE_COUNT];
 #endif
 extern struct spur_tracepoint __start_spur_tracepoints[] __attribute__((weak, visibility("hidden")));
 extern struct spur_tracepoint __stop_spur_tracepoints[] __attribute__((weak, visibility("hidden")));
 extern struct spur__module spur__this_module;
-__attribute__((weak, visibility("hidden"))) struct spur__module spur__this_module = {__start_spur_tracepoints, __stop_spur_tracepoints, 0};
+__attribute__((weak, visibility("hidden"))) struct spur__module spur__this_module = {__start_spur_tracepoints, __stop_spur_tracepoints, spur__gates, 0};
 #ifdef __cplusplus
 }
 #endif

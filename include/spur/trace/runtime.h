@@ -6,6 +6,7 @@
 #define SPUR_TRACE_RUNTIME_H
 #pragma GCC system_header
 
+#include <spur/trace/gate.h>
 #include <spur/trace/schema.h>
 
 #include <stdbool.h>
@@ -34,6 +35,7 @@ struct __attribute__((aligned(32))) spur_tracepoint {
 /* The tracepoints of one executable or shared object. */
 struct spur__module {
     struct spur_tracepoint *first, *end;
+    uint16_t *gates;
     uintptr_t users; /* source files that have loaded it */
 };
 
