@@ -73,6 +73,24 @@ static void drain_each(struct spur_processes *processes, enum spur_drain_depth d
     processes->is_resting &= !held;
 }
 
+static void force_barrier(bool is_taken)
+{
+    if (!is_taken || syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0) != 0)
+        nanosleep(&(struct timespec){.tv_nsec = FENCE_NS}, NULL);
+}
+
+void spur_processes_give_notice(struct spur_process *process)
+{
+    struct spur_pool *pool = &process->pool;
+    spur_pool_dismiss(pool);
+    spur_pool_sync(pool);
+    process->fenced_ns = 0;
+    spur_process_revoke(process, now_ms());
+    for (uint32_t i = 0; i < pool->held_count; i++)
+        atomic_store(&spur_pool_chunk(&pool->view, pool->held[i].index)->lane_address, 0);
+    force_barrier(process->takes_barriers);
+}
+
 /* A process that cannot take a barrier, or says so, costs the others no wait. */
 static bool revoke_open_chunks(struct spur_processes *processes)
 {
@@ -87,8 +105,8 @@ static bool revoke_open_chunks(struct spur_processes *processes)
         else
             process->fenced_ns = spur_now_ns() + FENCE_NS;
     }
-    if (any && syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0) != 0)
-        nanosleep(&(struct timespec){.tv_nsec = FENCE_NS}, NULL);
+    if (any)
+        force_barrier(true);
     return any;
 }
 

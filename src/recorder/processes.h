@@ -20,6 +20,9 @@ struct spur_processes {
 bool spur_processes_add(struct spur_processes *processes, struct spur_process *process,
                         int *descriptor, struct spur_error *error);
 
+/* Before a process that goes on tracing is removed: its writers then count what comes too late. */
+void spur_processes_give_notice(struct spur_process *process);
+
 /* Takes all that it has committed. The caller then frees it, with spur_process_release(). */
 void spur_processes_remove(struct spur_processes *processes, struct spur_process *process);
 void spur_process_release(struct spur_process *process);

@@ -323,11 +323,13 @@ void spur_tenancy_retire(struct spur_tenancy *tenancy)
     const struct spur_process *hoarder = spur_processes_find_hoarder(&tenancy->processes);
     for (size_t i = 0; i < tenancy->presence_count; i++) {
         struct spur_presence *presence = tenancy->presences[i];
-        if (&presence->process == hoarder)
+        if (&presence->process == hoarder) {
             spur_voice_say(&tenancy->channel->recording->voice,
                            "process %d is stuck with too many trace buffers; the events that it "
-                           "was in the middle of are neither recorded nor counted",
+                           "is in the middle of will be counted as lost",
                            (int)presence->pid);
+            spur_processes_give_notice(&presence->process);
+        }
         if (&presence->process == hoarder || presence->process.pool.is_corrupt)
             take_pool_away(presence);
     }

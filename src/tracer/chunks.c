@@ -74,7 +74,7 @@ static void describe(struct spur_chunk *chunk, const struct spur_hold *hold, uin
                           memory_order_relaxed);
     atomic_store_explicit(&chunk->end_ns, writer->last_ns, memory_order_relaxed);
     chunk->begin_ns = writer->last_ns;
-    chunk->lane_address = (uintptr_t)hold->lane;
+    atomic_store_explicit(&chunk->lane_address, (uintptr_t)hold->lane, memory_order_relaxed);
     chunk->extent = extent;
     chunk->lost_before = atomic_load_explicit(&hold->lane->lost, memory_order_relaxed);
     chunk->lane = hold->lane - pool->lanes;

@@ -55,10 +55,15 @@ static inline void commit(struct spur_chunk *chunk, uint32_t room_left)
     SPUR_STOP_POINT("committed");
 }
 
+/* NULL once the pool is taken away, and in the child of a handler that forked in this event. */
+static inline struct spur_lane *lane_of(const struct spur_chunk *chunk)
+{
+    return (void *)(uintptr_t)atomic_load_explicit(&chunk->lane_address, memory_order_relaxed);
+}
+
 static inline void end_event_in(const struct spur_chunk *chunk)
 {
-    /* Zero in the child of a handler that forked in the middle of this event. */
-    struct spur_lane *lane = (struct spur_lane *)(uintptr_t)chunk->lane_address;
+    struct spur_lane *lane = lane_of(chunk);
     if (lane)
         spur_lane_leave(lane);
     set_event_frame(0);
@@ -191,11 +196,45 @@ struct spur__room spur__begin(const struct spur_tracepoint *tracepoint)
     return begin_with(writer, word, SPUR_SHORT_HEADER_SIZE);
 }
 
+/* A handler may count here too. The recorder needs no order: it reads running totals. */
+static void count_in(_Atomic uint64_t *total)
+{
+    atomic_fetch_add_explicit(total, 1, memory_order_relaxed);
+}
+
+/*
+ * For an event that has just changed `tally`, in a pool that the recorder has let go. The recorder
+ * zeroes a pool after its last look, so what is still there came too late, and is counted in the
+ * card.
+ */
+static void count_if_too_late(const struct spur_writer *writer, const _Atomic uint64_t *tally)
+{
+    struct spur_slot *slot = spur_own_slot(writer->key);
+    if (writer->lane && atomic_load(tally) &&
+        spur_word_key(atomic_load(&slot->offer)) == writer->key)
+        count_in(&slot->lost);
+}
+
+static __attribute__((noinline, cold)) void end_event_without_pool(const struct spur_chunk *chunk)
+{
+    if (spur_thread.writer->chunk == chunk)
+        count_if_too_late(spur_thread.writer, &chunk->committed);
+    set_event_frame(0);
+}
+
 void spur__commit(unsigned char *at, unsigned char *end) // NOLINT(readability-non-const-parameter)
 {
     struct spur_chunk *chunk = (struct spur_chunk *)(void *)end;
     commit(chunk, end - at);
-    end_event_in(chunk);
+    /* The barrier in spur_processes_give_notice() makes it a full fence. */
+    atomic_signal_fence(memory_order_seq_cst);
+    struct spur_lane *lane = lane_of(chunk);
+    if (UNLIKELY(!lane)) {
+        end_event_without_pool(chunk);
+        return;
+    }
+    spur_lane_leave(lane);
+    set_event_frame(0);
 }
 
 /* An event on its way into one channel. */
@@ -280,10 +319,14 @@ static enum outcome store_in_new_chunk(struct event *event)
     return stored ? STORED : GREW;
 }
 
-/* A handler may count here too. The recorder needs no order: it reads running totals. */
-static void count_in(_Atomic uint64_t *total)
+static void check_arrival(const struct spur_hold *hold, const _Atomic uint64_t *tally)
 {
-    atomic_fetch_add_explicit(total, 1, memory_order_relaxed);
+    /* The barrier in spur_processes_give_notice() makes it a full fence. */
+    atomic_signal_fence(memory_order_seq_cst);
+    if (atomic_load_explicit(&hold->attachment->pool.header->is_served, memory_order_relaxed))
+        return;
+    count_if_too_late(hold->writer, tally);
+    spur_lane_close_chunk(hold->lane);
 }
 
 static void store(struct event *event)
@@ -296,6 +339,9 @@ static void store(struct event *event)
             return;
         }
         enum outcome outcome = append_to_open_chunk(event) ? STORED : store_in_new_chunk(event);
+        const struct spur_chunk *chunk = hold->writer->chunk;
+        if (outcome == STORED && chunk)
+            check_arrival(hold, &chunk->committed);
         spur_lane_leave(hold->lane);
 
         if (outcome == STORED) {
@@ -309,6 +355,7 @@ static void store(struct event *event)
         if (outcome == OVERSIZED ||
             (outcome == NO_ROOM && !spur_chunks_await(hold, event->extent, &wait))) {
             count_in(&hold->lane->lost);
+            check_arrival(hold, &hold->lane->lost);
             return;
         }
     }

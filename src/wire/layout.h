@@ -103,10 +103,10 @@ struct spur_lane {
 struct spur_chunk {
     /* The number of events, shifted left by 32, plus the bytes of room that are left. */
     alignas(64) _Atomic uint64_t committed;
-    _Atomic uint64_t end_ns;  /* no committed event is later */
-    uint64_t lane_address;    /* for the writer's own use */
-    _Atomic uint32_t started; /* set once the fields below are */
-    uint32_t extent;          /* one large event goes on through the next chunks popped */
+    _Atomic uint64_t end_ns;       /* no committed event is later */
+    _Atomic uint64_t lane_address; /* for the writer; zeroed when its pool is taken away */
+    _Atomic uint32_t started;      /* set once the fields below are */
+    uint32_t extent;               /* one large event goes on through the next chunks popped */
     uint64_t begin_ns;
     uint64_t lost_before;    /* the lane's total when the chunk was started */
     uint32_t lane, sequence; /* the lane's chunks count up from 0 */

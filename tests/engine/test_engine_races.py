@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from rig import PID, events
+from rig import PID, await_true, events
 from support.recording import Source, tally, whole
 from support.tools import spur
 
@@ -86,6 +86,34 @@ def test_a_pool_is_taken_from_under_a_writer(rig, point, ending):
     lost, sources = tally(later.finish())
     assert (lost, sources[2]) == (0, whole(1000)) and sources.get(1, whole(1000)) == whole(1000)
     assert sources.get(0, whole(1)).count == 1
+
+
+@pytest.mark.parametrize("in_files", [False, True])
+def test_an_evicted_process_counts_what_it_was_in_the_middle_of(rig, in_files):
+    points = IN_AN_EVENT + BETWEEN_CHUNKS
+    subject, engine = rig.subject(len(points)), rig.engine()
+    recording = engine.record("*:tick", memory=0, shm_path=rig.root / "shm" if in_files else "")
+    threads = [subject.start("thread") for _ in points]
+    for source, (thread, point) in enumerate(zip(threads, points)):
+        thread("ticks", source, 0, BEFORE)
+        thread("trap", point)
+        assert thread("until", source, BEFORE) == f"at {point}"
+    subject("ticks", len(points), 0, 1)
+    subject("hoard")
+    other = rig.subject()
+    other("ticks", len(points) + 1, 0, 1)
+    other("hoard")
+    await_true(lambda: f"process {subject.pid} is stuck" in engine("heard"))
+    other.kill()
+
+    emitted = 2
+    for source, thread in enumerate(threads):
+        count = int(thread("go"))
+        thread("ticks", source, count, 100)
+        emitted += count + 100
+    lost, sources = tally(recording.finish())
+    assert lost > 0 and lost + sum(source.count for source in sources.values()) == emitted
+    assert all(sources[source].count >= BEFORE + 100 for source in range(len(points)))
 
 
 @pytest.mark.parametrize("point", IN_AN_EVENT + ["closing", "closed", "started"])
