@@ -17,9 +17,11 @@ static size_t bind_context(const struct spur_filter_operand *operand, struct spu
 
 static bool names_length_of(const char *name, const struct spur_registered_field *field)
 {
+    if (field->shape != SPUR_SCHEMA_SEQUENCE)
+        return false;
     char length_name[SPUR_MAX_NAME_LENGTH + 16];
     snprintf(length_name, sizeof length_name, SPUR_LENGTH_NAME_FORMAT, field->name);
-    return field->shape == SPUR_SCHEMA_SEQUENCE && strcmp(name, length_name) == 0;
+    return strcmp(name, length_name) == 0;
 }
 
 /* Where the steps so far have led. */

@@ -291,13 +291,8 @@ spur_recording_add_channel(struct spur_recording *recording,
 bool spur_channel_set_rules(struct spur_recording_channel *channel, const struct spur_rule *rules,
                             size_t count, struct spur_error *error)
 {
-    struct spur_rules compiled;
-    if (!spur_rules_compile(&compiled, rules, count, error)) {
-        spur_rules_release(&compiled);
+    if (!spur_rules_replace(&channel->rules, rules, count, error))
         return false;
-    }
-    spur_rules_release(&channel->rules);
-    channel->rules = compiled;
     channel->rules_version++;
     if (channel->recording->is_active) {
         spur_engine_begin_round(channel->recording->engine);

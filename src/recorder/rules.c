@@ -3,6 +3,8 @@
 #include "filter/pattern.h"
 #include "recorder/filter_binding.h"
 
+#include <stdlib.h>
+
 static bool copy_text(struct spur_arena *arena, const char **text)
 {
     return !*text || (*text = spur_arena_copy(arena, *text, strlen(*text))) != NULL;
@@ -20,39 +22,73 @@ static bool copy_rule(struct spur_arena *arena, struct spur_rule *rule)
     return exclusions && copy_text(arena, &rule->pattern) && copy_text(arena, &rule->filter);
 }
 
-static bool parse_filter(struct spur_rules *rules, size_t index, struct spur_error *error)
+static struct spur_rule_filter *find_filter(const struct spur_rules *rules, const char *text)
 {
-    const char *text = rules->items[index].filter;
-    size_t first = 0;
-    while (!rules->items[first].filter || strcmp(rules->items[first].filter, text) != 0)
-        first++;
-    rules->filter_places[index] = first;
-    return first < index || (rules->filters[index].parsed = spur_filter_parse(text, error)) != NULL;
+    return spur_map_get(&rules->filters_by_text, text, strlen(text));
 }
 
-bool spur_rules_compile(struct spur_rules *rules, const struct spur_rule *given, size_t count,
-                        struct spur_error *error)
+/* Parses only what neither these rules nor the old ones have. */
+static struct spur_rule_filter *hold_filter(struct spur_rules *rules, const struct spur_rules *old,
+                                            const char *text, struct spur_error *error)
 {
-    *rules = (struct spur_rules){0};
+    struct spur_rule_filter *filter = find_filter(rules, text);
+    if (!filter && !(filter = find_filter(old, text))) {
+        struct spur_filter *parsed = spur_filter_parse(text, error);
+        if (!parsed)
+            return NULL;
+        if (!(filter = malloc(sizeof *filter))) {
+            spur_filter_destroy(parsed);
+            spur_error_no_memory(error);
+            return NULL;
+        }
+        *filter = (struct spur_rule_filter){parsed};
+    }
+    filter->holders++;
+    return filter;
+}
+
+static bool compile(struct spur_rules *rules, const struct spur_rules *old,
+                    const struct spur_rule *given, size_t count, struct spur_error *error)
+{
     rules->items = SPUR_ARENA_NEW(&rules->arena, struct spur_rule, count + 1);
-    rules->filters = SPUR_ARENA_NEW(&rules->arena, struct spur_rule_filter, count + 1);
-    rules->filter_places = SPUR_ARENA_NEW(&rules->arena, size_t, count + 1);
-    if (!rules->items || !rules->filters || !rules->filter_places)
+    rules->filters = SPUR_ARENA_NEW(&rules->arena, struct spur_rule_filter *, count + 1);
+    if (!rules->items || !rules->filters)
         return spur_error_no_memory(error);
     for (size_t i = 0; i < count; i++) {
+        const char *text = given[i].filter;
         rules->items[rules->count++] = given[i];
-        if (!copy_rule(&rules->arena, &rules->items[i]))
-            return spur_error_no_memory(error);
-        if (rules->items[i].filter && !parse_filter(rules, i, error))
+        if (text && !(rules->filters[i] = hold_filter(rules, old, text, error)))
             return false;
+        if (!copy_rule(&rules->arena, &rules->items[i]) ||
+            (text && !spur_map_put(&rules->filters_by_text, text, strlen(text), rules->filters[i])))
+            return spur_error_no_memory(error);
     }
+    return true;
+}
+
+bool spur_rules_replace(struct spur_rules *rules, const struct spur_rule *given, size_t count,
+                        struct spur_error *error)
+{
+    struct spur_rules next = {0};
+    if (!compile(&next, rules, given, count, error)) {
+        spur_rules_release(&next);
+        return false;
+    }
+    spur_rules_release(rules);
+    *rules = next;
     return true;
 }
 
 void spur_rules_release(struct spur_rules *rules)
 {
-    for (size_t i = 0; i < rules->count; i++)
-        spur_filter_destroy(rules->filters[i].parsed);
+    for (size_t i = 0; i < rules->count; i++) {
+        struct spur_rule_filter *filter = rules->filters[i];
+        if (filter && !--filter->holders) {
+            spur_filter_destroy(filter->parsed);
+            free(filter);
+        }
+    }
+    spur_map_release(&rules->filters_by_text);
     spur_arena_release(&rules->arena);
     *rules = (struct spur_rules){0};
 }
@@ -88,8 +124,8 @@ struct spur_rule_filter *spur_rules_next_filter(const struct spur_rules *rules,
 {
     while (*place < rules->count) {
         const size_t index = (*place)++;
-        struct spur_rule_filter *filter = &rules->filters[rules->filter_places[index]];
-        if (rules->items[index].filter && names(&rules->items[index], event) &&
+        struct spur_rule_filter *filter = rules->filters[index];
+        if (filter && names(&rules->items[index], event) &&
             spur_has_all_operands(filter->parsed, event))
             return filter;
     }

@@ -1,12 +1,14 @@
 /* A channel's rules, checked and copied. */
 #pragma once
 
+#include "base/map.h"
 #include "filter/filter.h"
 #include "recorder/engine.h"
 
 /* Rules with the same filter share it. */
 struct spur_rule_filter {
     struct spur_filter *parsed;
+    size_t holders;
     uint64_t published_in; /* which writing of routes last put its program in a card */
     uint32_t offset;       /* and where */
 };
@@ -16,12 +18,12 @@ struct spur_rules {
     struct spur_arena arena;
     struct spur_rule *items;
     size_t count;
-    struct spur_rule_filter *filters; /* per rule; `parsed` is NULL but in the first that has it */
-    size_t *filter_places;            /* per rule: where in `filters` its filter is */
+    struct spur_rule_filter **filters; /* per rule, or NULL */
+    struct spur_map filters_by_text;
 };
 
-/* Release them even after a failure. */
-bool spur_rules_compile(struct spur_rules *rules, const struct spur_rule *given, size_t count,
+/* A failure leaves them as they were. */
+bool spur_rules_replace(struct spur_rules *rules, const struct spur_rule *given, size_t count,
                         struct spur_error *error);
 void spur_rules_release(struct spur_rules *rules);
 
