@@ -33,6 +33,7 @@ struct spur_program {
     size_t first_newly_on; /* no event before it is */
     uint32_t routes_size;  /* in the area that is in use */
     bool has_any_on;
+    uint32_t state_horizon; /* later state events found the switches as they were last set */
     uint32_t slots_given;
     struct spur_program_slot slots[SPUR_SLOT_COUNT];
 };

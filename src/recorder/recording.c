@@ -151,7 +151,7 @@ bool spur_recording_set_active(struct spur_recording *recording, bool is_active,
 
 static void replay_again(struct spur_program *program, unsigned slot)
 {
-    spur_state_replay(program, slot, true);
+    spur_state_replay(program, slot, SPUR_REPLAY_AGAIN);
 }
 
 bool spur_recording_dump_state(struct spur_recording *recording, struct spur_error *error)
@@ -191,7 +191,7 @@ static void offer_again(struct spur_program *program, unsigned number)
     uint64_t *offer = &program->slots[number].offer;
     *offer = spur_word_key(*offer) | ((*offer + 1) & SPUR_WORD_ID_MASK);
     atomic_store(&program->seat->slots[number].offer, *offer);
-    spur_state_replay(program, number, false);
+    spur_state_replay(program, number, SPUR_REPLAY_TRACKED);
 }
 
 bool spur_recording_track(struct spur_recording *recording, enum spur_attribute attribute,

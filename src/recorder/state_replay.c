@@ -11,6 +11,7 @@
 enum {
     MOST_TRIES = 4,
     BYTES_PER_MICROSECOND = 4096,
+    LOCK_PATIENCE_NS = 50000,
 };
 
 struct replay {
@@ -25,11 +26,28 @@ struct replay {
 struct turn {
     struct spur_member_process member;
     struct spur_presence *presence; /* added with the first piece, if need be */
-    bool only_new, only_inherited, has_contexts;
+    bool only_new, only_inherited, only_to_horizon, has_contexts;
     struct spur_context_values contexts;
     struct spur_piece piece;
     struct spur_buffer bytes;
 };
+
+void spur_state_log_lock(struct spur_program *program)
+{
+    _Atomic int32_t *lock = &program->card.view.header->state_writer;
+    const int32_t pid = getpid();
+    for (uint64_t since_ns = spur_now_ns(); spur_now_ns() - since_ns < LOCK_PATIENCE_NS;)
+        if (atomic_compare_exchange_strong(lock, &(int32_t){0}, pid))
+            return;
+}
+
+void spur_state_log_unlock(struct spur_program *program)
+{
+    struct spur_card *card = program->card.view.header;
+    /* Sequentially consistent with append() in the tracer, in case the lock was not had. */
+    program->state_horizon = atomic_load(&card->state_sequence);
+    atomic_compare_exchange_strong(&card->state_writer, &(int32_t){getpid()}, 0);
+}
 
 /* The log only grows until it moves, and it takes two moves to overwrite what is copied. */
 static bool copy_log(struct replay *replay)
@@ -146,11 +164,15 @@ static void add_event(const struct replay *replay, struct turn *turn,
     spur_buffer_append(&turn->bytes, event->payload, event->size);
 }
 
-static bool is_meant(const struct turn *turn, const struct spur_state_entry *entry)
+static bool is_meant(const struct replay *replay, const struct turn *turn,
+                     const struct spur_state_entry *entry)
 {
     const struct spur_member_process *member = &turn->member;
+    const bool sends_itself =
+        turn->only_inherited ||
+        (turn->only_to_horizon && (int32_t)(entry->sequence - replay->program->state_horizon) > 0);
     if (!spur_lineage_has(&member->lineage, entry) ||
-        (turn->only_inherited && entry->member == member->lineage.number))
+        (sends_itself && entry->member == member->lineage.number))
         return false;
     return !entry->ends_with_thread || member->pid != member->own_pid ||
            tgkill(member->pid, entry->tid, 0) == 0 || errno != ESRCH;
@@ -176,7 +198,7 @@ static void take_turn(const struct replay *replay, struct turn *turn)
     for (size_t start = 0, end = 0; spur_state_log_next(log, replay->log.size, &end, &entry);
          start = end) {
         const struct spur_program_event *event =
-            is_meant(turn, &entry)
+            is_meant(replay, turn, &entry)
                 ? spur_map_get(&replay->events, &entry.event_switch, sizeof entry.event_switch)
                 : NULL;
         if (!event || (turn->only_new && !(event->newly_on >> replay->slot & 1)))
@@ -195,7 +217,7 @@ static void take_turn(const struct replay *replay, struct turn *turn)
     spur_buffer_release(&turn->bytes);
 }
 
-void spur_state_replay(struct spur_program *program, unsigned slot, bool again)
+void spur_state_replay(struct spur_program *program, unsigned slot, enum spur_replay_reason reason)
 {
     struct replay replay;
     size_t count = 0;
@@ -205,7 +227,8 @@ void spur_state_replay(struct spur_program *program, unsigned slot, bool again)
     for (size_t i = 0; i < count; i++) {
         struct turn turn = {members[i], spur_presence_find(replay.tenancy, program, members[i].pid,
                                                            members[i].own_pid)};
-        turn.only_new = turn.presence && !again;
+        turn.only_new = turn.presence && reason != SPUR_REPLAY_AGAIN;
+        turn.only_to_horizon = reason == SPUR_REPLAY_SWITCHED;
         if (spur_recording_tracks(recording, SPUR_ATTRIBUTE_PID, members[i].pid))
             take_turn(&replay, &turn);
     }

@@ -225,7 +225,7 @@ static void follow_up(struct spur_program *program, uint64_t newly_on)
     for (unsigned slot = 0; slot < SPUR_SLOT_COUNT; slot++) {
         if (newly_on >> slot & 1) {
             spur_tenancy_declare_new(program->slots[slot].tenancy, program);
-            spur_state_replay(program, slot, false);
+            spur_state_replay(program, slot, SPUR_REPLAY_SWITCHED);
         }
     }
     for (size_t i = program->first_newly_on; newly_on && i < program->event_count; i++)
@@ -237,10 +237,12 @@ static void write_routes(struct spur_program *program, bool is_afresh)
     struct writing writing = {program};
     find_candidates(&writing);
     if (writing.candidate_count || program->has_any_on) {
+        spur_state_log_lock(program);
         if (!is_afresh)
             route_events(&writing, program->routed_count);
         if (is_afresh || writing.has_overflowed)
             route_afresh(&writing);
+        spur_state_log_unlock(program);
     }
     program->routed_count = program->event_count;
     follow_up(program, writing.newly_on);

@@ -369,33 +369,46 @@ static bool is_abandoned(uintptr_t frame)
            !(signal_stack.ss_flags & SS_ONSTACK);
 }
 
+/* Where an event goes. Only `count` of the words are set. */
+struct choice {
+    struct spur_subject subject;
+    unsigned count;
+    uint64_t words[SPUR_SEAT_COUNT * SPUR_SLOT_COUNT];
+};
+
+static inline void choose(void *context)
+{
+    struct choice *choice = context;
+    const struct spur_switch *event_switch = switch_of(choice->subject.tracepoint);
+    choice->count = 0;
+    for (unsigned seat = 0; seat < SPUR_SEAT_COUNT; seat++)
+        if (atomic_load_explicit(&event_switch->words[seat], memory_order_relaxed))
+            choice->count += spur_routes_choose(event_switch, seat, &choice->subject,
+                                                choice->words + choice->count);
+}
+
 /* Not inlined, so that its large frame does not count in is_abandoned(). */
 static __attribute__((noinline)) void emit_to_seats(const struct spur_tracepoint *tracepoint,
                                                     const void *values, uintptr_t ip,
                                                     bool interrupts_another)
 {
-    struct spur_subject subject; /* its scratch is left as it is */
-    subject.tracepoint = tracepoint;
-    subject.values = values;
-    subject.ip = ip;
-    const struct spur_switch *event_switch = switch_of(tracepoint);
+    struct choice choice; /* the subject's scratch is left as it is */
+    choice.subject.tracepoint = tracepoint;
+    choice.subject.values = values;
+    choice.subject.ip = ip;
     const bool is_state = tracepoint->flags & SPUR_TRACEPOINT_STATE;
     if (is_state && spur_own_card.states[0].size &&
-        atomic_load_explicit(&event_switch->is_retained, memory_order_relaxed))
-        spur_state_log_add(tracepoint, values, ip);
+        atomic_load_explicit(&switch_of(tracepoint)->is_retained, memory_order_relaxed))
+        spur_state_log_add(tracepoint, values, ip, choose, &choice);
+    else
+        choose(&choice);
 
-    for (unsigned seat = 0; seat < SPUR_SEAT_COUNT; seat++) {
-        uint64_t words[SPUR_SLOT_COUNT];
-        if (!atomic_load_explicit(&event_switch->words[seat], memory_order_relaxed))
-            continue;
-        for (unsigned i = 0, count = spur_routes_choose(event_switch, seat, &subject, words);
-             i < count; i++)
-            store(&(struct event){&subject,
-                                  {spur_word_key(words[i]),
-                                   is_state ? SPUR_CHANNEL_STATE : SPUR_CHANNEL_EVENTS,
-                                   interrupts_another},
-                                  words[i] & SPUR_WORD_ID_MASK});
-    }
+    for (unsigned i = 0; i < choice.count; i++)
+        store(&(struct event){&choice.subject,
+                              {spur_word_key(choice.words[i]),
+                               is_state ? SPUR_CHANNEL_STATE : SPUR_CHANNEL_EVENTS,
+                               interrupts_another},
+                              choice.words[i] & SPUR_WORD_ID_MASK});
 }
 
 void spur_emit_from(const struct spur_tracepoint *tracepoint, const void *values, uintptr_t ip)

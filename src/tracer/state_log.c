@@ -4,6 +4,7 @@
 #include "tracer/encode.h"
 #include "tracer/guard.h"
 #include "tracer/member.h"
+#include "tracer/stop_point.h"
 #include "wire/clock.h"
 
 #include <errno.h>
@@ -88,6 +89,7 @@ static uint64_t move_log(uint64_t extent)
     }
     while (kept - dropped > capacity / 8 * 7 && spur_state_log_next(to, kept, &dropped, &entry))
         atomic_fetch_add(&spur_own_card.header->state_forgotten, 1);
+    SPUR_STOP_POINT("moving");
     memmove(to, to + dropped, kept - dropped);
     return moved << 32 | (kept - dropped);
 }
@@ -113,7 +115,7 @@ static bool append(struct spur_state_entry *entry, const struct spur_tracepoint 
         return false;
 
     entry->size = size - sink.room;
-    entry->sequence = ++card->state_sequence;
+    entry->sequence = atomic_fetch_add(&card->state_sequence, 1) + 1;
     memcpy(at, entry, sizeof *entry);
     spur_member_note_state(entry->sequence);
     /*
@@ -125,7 +127,8 @@ static bool append(struct spur_state_entry *entry, const struct spur_tracepoint 
     return true;
 }
 
-void spur_state_log_add(const struct spur_tracepoint *tracepoint, const void *values, uintptr_t ip)
+void spur_state_log_add(const struct spur_tracepoint *tracepoint, const void *values, uintptr_t ip,
+                        void (*while_locked)(void *context), void *context)
 {
     struct spur_card *card = spur_own_card.header;
     struct spur_guard guard;
@@ -144,6 +147,8 @@ void spur_state_log_add(const struct spur_tracepoint *tracepoint, const void *va
     bool is_locked = lock_log(entry.tid);
     if (!is_locked || !append(&entry, tracepoint, values))
         atomic_fetch_add(&card->state_forgotten, 1);
+    SPUR_STOP_POINT("logged");
+    while_locked(context);
     if (is_locked)
         atomic_store(&card->state_writer, 0);
     spur_guard_end(&guard);

@@ -202,8 +202,8 @@ struct spur_card {
      * other, shifted left by 32, plus its size.
      */
     _Atomic uint64_t state_extent;
-    _Atomic int32_t state_writer; /* a lock: the id of the thread that holds it */
-    uint32_t state_sequence;
+    _Atomic int32_t state_writer; /* a lock: the id of the thread or recorder that holds it */
+    _Atomic uint32_t state_sequence;
     _Atomic uint32_t state_forgotten;
 
     _Atomic uint32_t turned_off, failed_registrations;

@@ -87,6 +87,16 @@ static void name_things(const struct line *line)
         SPUR_EMIT(test, named, number(line, 1) + i, line->words[2]);
 }
 
+/* COUNT: names things at a leisurely pace, after it has answered. */
+static void name_slowly(const struct line *line)
+{
+    dprintf(voice, "\n");
+    for (uint64_t i = 0; i < number(line, 1); i++) {
+        SPUR_EMIT(test, named, i, "");
+        usleep(1);
+    }
+}
+
 static void draw(const struct line *line)
 {
     (void)line;
@@ -198,6 +208,7 @@ static const struct command commands[] = {
     {"until", tick_into_trap},
     {"mark", mark},
     {"name", name_things},
+    {"name-slowly", name_slowly},
     {"draw", draw},
     {"title", name_thread},
     {"enabled", tell_enabled},

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from rig import PID, await_true, events
+from rig import PID, await_true, events, names
 from support.recording import Source, tally, whole
 from support.tools import spur
 
@@ -151,3 +151,33 @@ def test_a_flush_meets_an_event_of_many_chunks(rig, point):
     subject("ticks", 0, 0, 20_000)
     assert tally(recording.finish()) == (0, {0: whole(20_000)})
     assert events(recording.path, "test:mark") == [f'{{ text = "{"abcde" * 4000}" }}']
+
+
+def test_state_that_races_with_starts_is_recorded_once(rig):
+    subject, engine = rig.subject(), rig.engine()
+    recordings = [engine.record(start=False) for _ in range(20)]
+    subject("name-slowly", 4000)
+    for recording in recordings:
+        recording("start")
+    subject.receive()
+    repeats = 0
+    for recording in recordings:
+        numbers = [number for _, number, _ in names(recording.finish())]
+        assert set(numbers) == set(range(4000)) and len(numbers) <= 4001
+        repeats += len(numbers) - 4000
+    # It takes a thread that is preempted within a microsecond or so.
+    assert repeats <= 5
+
+
+@pytest.mark.parametrize("point", ["logged", "moving"])
+def test_a_member_is_killed_with_the_state_log_in_its_hands(rig, point):
+    parent = rig.subject(1)
+    parent("name", 1, "before")
+    child = parent.start()
+    child("trap", point)
+    assert child("name", 100, "doomed", 20_000) == f"at {point}"
+    child.kill()
+    recording = rig.engine().record()
+    parent("name", 2, "after")
+    recording("dump")
+    assert [name for *_, name in names(recording.finish())] == ["before", "after"] * 2
