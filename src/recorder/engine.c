@@ -196,6 +196,9 @@ static void sweep(struct spur_engine *engine)
             if (program->slots[slot].tenancy)
                 spur_program_collect_losses(program, slot);
     }
+    struct spur_tenancy *tenancy;
+    for (struct spur_tenancy_walk walk = {engine}; (tenancy = spur_next_tenancy(&walk));)
+        spur_processes_cool_down(&tenancy->processes);
 }
 
 /* Returns whether a bell rang. */

@@ -192,6 +192,19 @@ static void advise(const struct spur_pool *pool, uint32_t index, int advice)
     madvise(spur_pool_chunk_data(&pool->view, index), pool->view.geometry.chunk_size, advice);
 }
 
+/* For free chunks that have just left the shared stack. */
+static void set_aside(struct spur_pool *pool, const uint32_t *indexes, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t index = pool->withdrawn[pool->withdrawn_count++] = indexes[i];
+        if (pool->is_warm[index])
+            advise(pool, index, MADV_REMOVE);
+        pool->is_warm[index] = false;
+    }
+    pool->free_count -= count;
+    pool->granted -= count;
+}
+
 uint32_t spur_pool_withdraw(struct spur_pool *pool, uint32_t count)
 {
     for (uint32_t tries = 0; may_try(pool, &tries);) {
@@ -201,18 +214,42 @@ uint32_t spur_pool_withdraw(struct spur_pool *pool, uint32_t count)
         if (!publish(pool, word, top_or(pool, 0), pool->free_count - count))
             continue;
 
-        for (uint32_t i = 0; i < count; i++) {
-            uint32_t index = pool->withdrawn[pool->withdrawn_count++] = pool->free[i];
-            if (pool->is_warm[index])
-                advise(pool, index, MADV_REMOVE);
-            pool->is_warm[index] = false;
-        }
-        pool->free_count -= count;
-        pool->granted -= count;
+        set_aside(pool, pool->free, count);
         memmove(pool->free, pool->free + count, pool->free_count * sizeof *pool->free);
         return count;
     }
     return 0;
+}
+
+static bool has_warm_free_chunk(const struct spur_pool *pool)
+{
+    for (uint32_t i = 0; i < pool->free_count; i++)
+        if (pool->is_warm[pool->free[i]])
+            return true;
+    return false;
+}
+
+/* Takes up to half of the free chunks off the top, as a writer would, and returns how many. */
+static uint32_t withdraw_from_top(struct spur_pool *pool)
+{
+    for (uint32_t tries = 0; may_try(pool, &tries);) {
+        const uint64_t word = sync_lists(pool);
+        const uint32_t count = pool->free_count / 2, kept = pool->free_count - count;
+        if (!count)
+            break;
+        if (publish(pool, word, pool->free[kept - 1], kept)) {
+            set_aside(pool, pool->free + kept, count);
+            return count;
+        }
+    }
+    return 0;
+}
+
+/* In turns, so that a writer who comes meanwhile finds chunks. */
+void spur_pool_cool_down(struct spur_pool *pool)
+{
+    for (int turn = 0; turn < 3 && has_warm_free_chunk(pool); turn++)
+        spur_pool_grant(pool, withdraw_from_top(pool));
 }
 
 void spur_pool_warm_up(struct spur_pool *pool, uint32_t count)

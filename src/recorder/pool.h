@@ -53,6 +53,9 @@ uint32_t spur_pool_withdraw(struct spur_pool *pool, uint32_t count);
 /* Gives pages to the next chunks to be taken, so that writers need not wait for them. */
 void spur_pool_warm_up(struct spur_pool *pool, uint32_t count);
 
+/* Gives the pages of its free chunks back to the system. */
+void spur_pool_cool_down(struct spur_pool *pool);
+
 /* How many free chunks a writer is asking for; 0 if none is. */
 uint32_t spur_pool_wanted(const struct spur_pool *pool);
 

@@ -23,6 +23,7 @@ struct spur_process {
     struct spur_outlet outlet;
     int32_t own_pid; /* as it sees it */
     bool takes_barriers;
+    bool was_busy; /* since it was last looked at for that */
     uint64_t attached_ns;
     uint64_t fenced_ns; /* without a barrier: from when it must have seen the last revocation */
     struct spur_lane_progress *lanes;

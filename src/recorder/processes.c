@@ -66,6 +66,7 @@ static void drain_each(struct spur_processes *processes, enum spur_drain_depth d
             continue;
         uint64_t bytes = spur_process_drain(process, processes->drain, depth);
         processes->drained_bytes += bytes;
+        process->was_busy |= bytes > 0;
         spur_pool_warm_up(&process->pool, MIN(2 * bytes, MOST_WARMED_BYTES) /
                                               processes->budget->geometry.chunk_size);
     }
@@ -175,6 +176,16 @@ void spur_processes_flush(struct spur_processes *processes)
     drain_each(processes, SPUR_DRAIN_ASKED);
     balance(processes);
     rearm(processes);
+}
+
+void spur_processes_cool_down(struct spur_processes *processes)
+{
+    for (size_t i = 0; i < processes->count; i++) {
+        struct spur_process *process = processes->items[i];
+        if (!process->was_busy)
+            spur_pool_cool_down(&process->pool);
+        process->was_busy = false;
+    }
 }
 
 static bool holds_nothing(const struct spur_processes *processes)

@@ -33,6 +33,9 @@ void spur_processes_drain(struct spur_processes *processes);
 /* The same, with every event that is committed and every loss. */
 void spur_processes_flush(struct spur_processes *processes);
 
+/* Takes back the pages of those that have written nothing since the last call. Drain next. */
+void spur_processes_cool_down(struct spur_processes *processes);
+
 /* Sets `is_resting` if it can be, and returns it. */
 bool spur_processes_rest(struct spur_processes *processes);
 

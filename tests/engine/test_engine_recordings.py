@@ -220,3 +220,20 @@ def test_many_recordings_leave_nothing_behind(rig):
             footprints.append(footprint())
     assert all(abs(now - first) < 8 for later in footprints
                for now, first in zip(later, footprints[0]))
+
+
+def test_a_quiet_process_gives_its_pages_back(rig):
+    def shared_kilobytes():
+        status = Path(f"/proc/{subject.pid}/status").read_text()
+        return int(re.search(r"RssShmem:\s+(\d+)", status)[1])
+
+    subject, engine = rig.subject(), rig.engine()
+    recording = engine.record(memory=32 << 20)
+    subject("ticks", 0, 0, 1)
+    engine.pause()
+    subject("ticks", 0, 1, 199_999)
+    assert shared_kilobytes() > 3000
+    engine.resume()
+    await_true(lambda: shared_kilobytes() < 200)
+    subject("ticks", 0, 200_000, 2_000_000)
+    assert tally(recording.finish()) == (0, {0: whole(2_200_000)})
