@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/buffer.h"
-#include "model/trace_class.h"
+#include "cli/session/values.h"
 #include "recorder/launch.h"
 
 #include <errno.h>
@@ -67,50 +67,6 @@ static int bad_value(const char *option, const char *value, const char *expected
     return spur_cli_usage_error("record", "%s takes %s, not '%s'", option, expected, value);
 }
 
-/* The word's place in the list, or -1. */
-static int find_word(const char *word, const char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcasecmp(word, words[i]) == 0)
-            return (int)i;
-    return -1;
-}
-
-/* Takes LTTng's spellings, with or without their prefixes, and numbers. */
-static int parse_level(const char *text)
-{
-    static const char *const prefixes[] = {"LTTNG_UST_TRACEPOINT_LOGLEVEL_", "TRACE_"};
-    char *end;
-    long number = strtol(text, &end, 10);
-    if (end != text && !*end)
-        return number >= 0 && number < SPUR_LOG_LEVEL_COUNT ? (int)number : -1;
-    for (size_t i = 0; i < SPUR_COUNT_OF(prefixes); i++)
-        if (strncasecmp(text, prefixes[i], strlen(prefixes[i])) == 0)
-            text += strlen(prefixes[i]);
-    int level = find_word(text, spur_log_level_names, SPUR_LOG_LEVEL_COUNT);
-    return level >= 0 ? level : find_word(text, spur_log_level_ctf2_names, SPUR_LOG_LEVEL_COUNT);
-}
-
-/* Units are powers of 1,024, however they are spelt: 64M, 64m, 64MB and 64 MiB are the same. */
-static bool parse_size(const char *text, uint64_t *bytes)
-{
-    static const char units[] = "kKmMgG";
-    char *end;
-    double size = strtod(text, &end);
-    if (end == text)
-        return false;
-    end += strspn(end, " ");
-    const char *unit = *end ? strchr(units, *end) : NULL;
-    if (unit) {
-        size *= (double)(1 << 10 * ((unit - units) / 2 + 1));
-        end += end[1] == 'i' ? 2 : 1;
-    }
-    if ((*end && strcasecmp(end, "B") != 0) || !(size >= 0 && size <= (double)SPUR_MOST_MEMORY))
-        return false;
-    *bytes = (uint64_t)size;
-    return true;
-}
-
 static int add_patterns(struct spur_patterns *patterns, const char *option, char *list)
 {
     size_t before = patterns->count;
@@ -136,9 +92,10 @@ static int set_filter(struct spur_recording_options *options, const char *text)
 
 static int apply_option(struct spur_recording_options *options, int option, char **argv)
 {
-    static const char *const formats[] = {"ctf1", "ctf2"}, *const clocks[] = {"monotonic",
-                                                                              "counter"};
-    static const char *const policies[] = {"block", "drop", "overwrite"};
+    static const char *const formats[] = {"ctf1", "ctf2", NULL};
+    static const char *const clocks[] = {"monotonic", "counter", NULL};
+    static const char *const policies[] = {"block", "drop", "overwrite", NULL};
+    uint64_t level;
     int choice;
     switch (option) {
     case 'o':
@@ -150,7 +107,8 @@ static int apply_option(struct spur_recording_options *options, int option, char
         return add_patterns(&options->exclusions, "-x", optarg);
     case OPTION_LOGLEVEL:
     case OPTION_LOGLEVEL_ONLY:
-        options->least_severe_level = choice = parse_level(optarg);
+        options->least_severe_level = choice =
+            spur_level_from_text(optarg, &level) ? (int)level : -1;
         options->most_severe_level = option == OPTION_LOGLEVEL ? 0 : choice;
         return choice >= 0 ? CONTINUE
                            : bad_value("--loglevel", optarg,
@@ -159,17 +117,18 @@ static int apply_option(struct spur_recording_options *options, int option, char
     case OPTION_FILTER:
         return set_filter(options, optarg);
     case OPTION_FORMAT:
-        options->ctf_version = 1 + find_word(optarg, formats, SPUR_COUNT_OF(formats));
+        options->ctf_version = 1 + spur_place_of_word(optarg, formats);
         return options->ctf_version ? CONTINUE : bad_value("--format", optarg, "ctf1 or ctf2");
     case OPTION_MEMORY:
-        return parse_size(optarg, &options->memory_bytes)
+        return spur_size_from_text(optarg, &options->memory_bytes) &&
+                       options->memory_bytes <= SPUR_MOST_MEMORY
                    ? CONTINUE
                    : bad_value("--memory", optarg, "a size up to 32G, such as 64M");
     case OPTION_ON_FULL:
-        options->on_full = choice = find_word(optarg, policies, SPUR_COUNT_OF(policies));
+        options->on_full = choice = spur_place_of_word(optarg, policies);
         return choice >= 0 ? CONTINUE : bad_value("--on-full", optarg, "block, drop or overwrite");
     case OPTION_CLOCK:
-        choice = find_word(optarg, clocks, SPUR_COUNT_OF(clocks));
+        choice = spur_place_of_word(optarg, clocks);
         options->use_cycle_counter = choice == 1;
         return choice >= 0 ? CONTINUE : bad_value("--clock", optarg, "counter or monotonic");
     case 'h':
