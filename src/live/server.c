@@ -11,12 +11,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     MOST_VIEWERS = 64,
     MOST_VIEWERS_OF_ONE_USER = 16,
     SHORTAGE_PAUSE_US = 50000,
+    DISMISSAL_SECONDS = 5,
 };
 
 struct spur_live_server {
@@ -32,6 +34,12 @@ static struct seat {
     struct spur_peer peer;
 } seats[MOST_VIEWERS];
 static pthread_mutex_t seating = PTHREAD_MUTEX_INITIALIZER;
+
+/* Each seat's latest, which is joined before the next one starts. */
+static struct seat_thread {
+    bool is_started;
+    pthread_t id;
+} threads[MOST_VIEWERS];
 
 static struct seat *take_seat(struct seat wish)
 {
@@ -70,16 +78,31 @@ static void *serve(void *argument)
 
 static void admit(int socket)
 {
-    pthread_t thread;
     struct seat *seat = take_seat((struct seat){true, socket, spur_peer_of(socket)});
     if (!seat) {
         close(socket);
         return;
     }
-    if (pthread_create(&thread, NULL, serve, seat) == 0)
-        pthread_detach(thread);
-    else
+    struct seat_thread *thread = &threads[seat - seats];
+    if (thread->is_started)
+        pthread_join(thread->id, NULL);
+    thread->is_started = pthread_create(&thread->id, NULL, serve, seat) == 0;
+    if (!thread->is_started)
         leave_seat(seat);
+}
+
+/* So that no viewer's thread runs on into the process's end. One stuck in a file is left. */
+__attribute__((destructor)) static void dismiss_viewers(void)
+{
+    const struct timespec deadline = {time(NULL) + DISMISSAL_SECONDS};
+    pthread_mutex_lock(&seating);
+    for (size_t i = 0; i < MOST_VIEWERS; i++)
+        if (seats[i].is_taken)
+            shutdown(seats[i].socket, SHUT_RDWR);
+    pthread_mutex_unlock(&seating);
+    for (size_t i = 0; i < MOST_VIEWERS; i++)
+        if (threads[i].is_started)
+            pthread_timedjoin_np(threads[i].id, NULL, &deadline);
 }
 
 /* Shutting the listener down ends it. */
