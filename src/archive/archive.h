@@ -29,6 +29,15 @@ struct spur_voice {
     void *context;
 };
 
+/*
+ * Time that a long snapshot leaves to its caller, about every millisecond. All that records may be
+ * called then, on this archive too; the snapshot holds what was there when it began.
+ */
+struct spur_pause {
+    void (*use)(void *context); /* may be NULL */
+    void *context;
+};
+
 /* Everything in it is copied. */
 struct spur_archive_options {
     const char *name;
@@ -39,6 +48,7 @@ struct spur_archive_options {
     bool is_flat; /* one trace, in `output` itself; otherwise folders are laid out as LTTng's */
     uint64_t crowd_bytes; /* per trace, for pieces that wait for a stream; 0 is the default */
     struct spur_voice voice;
+    struct spur_pause pause;
 };
 
 struct spur_archive_channel {

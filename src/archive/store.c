@@ -1,6 +1,7 @@
 #include "archive/store.h"
 
 #include "archive/buffer_files.h"
+#include "archive/snapshot.h"
 #include "wire/clock.h"
 
 #include <inttypes.h>
@@ -60,6 +61,8 @@ struct spur_store *spur_store_create(struct spur_archive *archive, const struct 
 
 void spur_store_destroy(struct spur_store *store)
 {
+    if (store->snapshot_part)
+        spur_snapshot_part_finish(store->snapshot_part);
     for (size_t i = 0; i < store->memory_count; i++) {
         if (store->memories[i])
             spur_memory_release(store->memories[i]);
@@ -165,6 +168,9 @@ static void keep_history(struct spur_store *store, const struct spur_slice *slic
 {
     struct spur_totals change = {0};
     struct spur_channel_memory *memory = memory_of(store, kind->id / 2);
+    if (memory && store->snapshot_part)
+        spur_snapshot_part_rescue(store->snapshot_part, memory->channel,
+                                  spur_ring_room_for(&slice->head));
     if (!memory ||
         !spur_memory_add_history(memory, capacity, *slice, &kind->table, &change.overwritten)) {
         change.unwritten = slice->head.event_count;
@@ -282,10 +288,11 @@ void spur_store_forget_process(struct spur_store *store, int32_t pid)
 }
 
 bool spur_store_read_history(struct spur_store *store, struct spur_channel_memory *memory,
-                             uint64_t *position, struct spur_slice *slice)
+                             uint64_t *position, struct spur_buffer *scratch,
+                             struct spur_slice *slice)
 {
     uint32_t class_id = spur_class_id_of(memory->channel, false);
-    if (!spur_ring_read(&memory->history, *position, &store->archive->scratch, slice) ||
+    if (!spur_ring_read(&memory->history, *position, scratch, slice) ||
         slice->head.class_id != class_id)
         return false;
     *position += spur_ring_room_for(&slice->head);
@@ -354,7 +361,7 @@ static void write_history(struct spur_store *store, struct spur_channel_memory *
     slice.head = memory->unkept;
     write_slice(store, &slice);
     for (uint64_t position = memory->history.begin;
-         spur_store_read_history(store, memory, &position, &slice);)
+         spur_store_read_history(store, memory, &position, &store->archive->scratch, &slice);)
         write_slice(store, &slice);
 }
 

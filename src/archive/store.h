@@ -52,6 +52,7 @@ struct spur_store {
     bool is_repeating, is_finished;
     struct spur_channel_memory **memories; /* by channel; any may be NULL */
     size_t memory_count, memory_capacity;
+    struct spur_snapshot_part *snapshot_part; /* while a snapshot is being written */
 
     /* Under `shm_path`. */
     struct spur_file description, declarations;
@@ -83,4 +84,5 @@ void spur_store_destroy(struct spur_store *store);
 
 /* Reads a slice of the history, and moves `*position` on. False at the end, or at damage. */
 bool spur_store_read_history(struct spur_store *store, struct spur_channel_memory *memory,
-                             uint64_t *position, struct spur_slice *slice);
+                             uint64_t *position, struct spur_buffer *scratch,
+                             struct spur_slice *slice);

@@ -64,6 +64,8 @@ static bool update_metadata(struct spur_trace_sink *sink, struct spur_error *err
 {
     const struct spur_buffer *text = &sink->site.catalog->text;
     uint64_t size = sink->metadata_size;
+    if (size && sink->is_metadata_final)
+        return true;
     if (!spur_catalog_generate(sink->site.catalog, error))
         return false;
     if (sink->metadata.path && size == text->size)

@@ -11,13 +11,14 @@
 /* Told of bytes written, and of events that turned out `unwritten` or `overwritten`. */
 typedef void spur_write_counter(void *context, uint32_t class_id, struct spur_totals change);
 
-/* Set the members up to `context` and zero the rest. It must not move in memory. */
+/* Set the members up to `is_metadata_final` and zero the rest. It must not move in memory. */
 struct spur_trace_sink {
     struct spur_trace_site site;
     uint64_t crowd_bytes; /* 0: nothing waits in memory, and there are more streams instead */
     bool limits_files;
     spur_write_counter *count; /* may be NULL */
     void *context;
+    bool is_metadata_final; /* once written: no slice will need what is declared later */
 
     struct spur_file metadata;
     uint64_t metadata_size;

@@ -70,6 +70,12 @@ static void hear_warning(void *session, const char *line)
     spur_session_warn(session, line);
 }
 
+/* Triggers that fire meanwhile only queue up, so no command begins inside another. */
+static void go_on_recording(void *engine)
+{
+    spur_engine_work(engine);
+}
+
 static void free_session(struct spur_session *session)
 {
     for (uint32_t i = 0; i < session->channel_count; i++)
@@ -154,6 +160,7 @@ static bool begin_recording(struct spur_call *call, struct spur_session *session
         .owner = session->owner,
         .ctf_version = (int)settings->ctf_version,
         .voice = {hear_warning, session},
+        .pause = {go_on_recording, call->daemon->engine},
     };
     if (!spur_live_prepare(call->daemon, session, &call->error))
         return false;

@@ -24,7 +24,7 @@ static struct spur_error error;
 static struct spur_archive *archive;
 static struct spur_store *store;
 static size_t context_sizes[MOST_CHANNELS];
-static uint64_t next_numbers[MOST_SOURCES], clock_ns;
+static uint64_t next_numbers[MOST_SOURCES], clock_ns, pauses_left;
 
 static struct {
     struct spur_pool_file *file;
@@ -52,6 +52,8 @@ static void say(void *context, const char *said)
     fprintf(stderr, "%s\n", said);
 }
 
+static void obey_in_pause(void *context);
+
 static bool create(void)
 {
     const gid_t group = number("group", 0);
@@ -62,7 +64,8 @@ static bool create(void)
                                                  text("owner") ? &owner : NULL,
                                                  (int)number("ctf", 1),
                                                  number("flat", 0),
-                                                 .voice = {say}};
+                                                 .voice = {say},
+                                                 .pause = {obey_in_pause}};
     return (archive = spur_archive_create(&options, &error));
 }
 
@@ -271,7 +274,7 @@ static void obey_infallible(void)
         stop_after_steps((long)number("steps", 0));
     } else if (is("die")) {
         raise(SIGKILL);
-    } else if (!is("ping")) {
+    } else {
         abort();
     }
 }
@@ -303,19 +306,40 @@ static bool obey(void)
     return true;
 }
 
+static bool read_command(void)
+{
+    memset(line, 0, sizeof line);
+    if (!fgets(line, sizeof line - 1, stdin))
+        return false;
+    for (char *space = line; (space = strpbrk(space, " \n"));)
+        *space++ = '\0';
+    return true;
+}
+
+/* After `snapshot pauses=N`, each of its first N pauses takes the commands up to a `ping`. */
+static void obey_in_pause(void *context)
+{
+    (void)context;
+    if (!pauses_left)
+        return;
+    pauses_left--;
+    while (read_command() && !is("ping"))
+        if (!obey())
+            abort();
+}
+
 int main(void)
 {
     setlinebuf(stdout);
     signal(SIGXFSZ, SIG_IGN);
     /* In the past, however fast the events are made up. */
     clock_ns = spur_now_ns() - SPUR_NS_PER_SECOND;
-    while (memset(line, 0, sizeof line), fgets(line, sizeof line - 1, stdin)) {
-        for (char *space = line; (space = strpbrk(space, " \n"));)
-            *space++ = '\0';
-        if (!obey())
-            printf("error %s\n", error.message);
-        else if (is("ping"))
+    while (read_command()) {
+        pauses_left = number("pauses", 0);
+        if (is("ping"))
             puts("pong");
+        else if (!obey())
+            printf("error %s\n", error.message);
     }
     return 0;
 }

@@ -1,5 +1,6 @@
 """Snapshots, rotation, kills and recovery, with a real daemon and real programs."""
 
+import contextlib
 import os
 import random
 import re
@@ -85,6 +86,38 @@ def test_a_snapshot_after_many_wraps(tmp_path, daemon):
             assert ticks.first > 50_000 and (lost or ticks.gaps == 0)
             assert name == "running" or lost or ticks.last == ticker.counts()[source] - 1
         assert len(read(snapshot)[0]) > sum(ticks.count for ticks in found.values()) > 5000
+
+
+def test_other_recordings_go_on_during_a_snapshot(tmp_path, daemon):
+    start(daemon, ["--snapshot", "-o", tmp_path / "ring"], ["--subbuf-size=32M", "--num-subbuf=4"])
+    daemon.run(BUILD / "tests/daemon/emitter", input="ticks 3000000\n")
+    control = daemon.connect()
+    control.create("other", tmp_path / "other")
+    control.enable_channel("other", new_channel={
+        "name": "c", "blocking_timeout_us": 2**64 - 1, "subbuffer_bytes": 4096,
+        "subbuffer_count": 2})
+    control.enable_event("other", channel="c", rule={"pattern": "test:tick"})
+    control.start("other")
+    control.stop("s")
+    ticker = Ticker(daemon, 1, burst=10**9)
+    ticker.advance(100_000)
+
+    def bytes_of_snapshot():
+        with contextlib.suppress(FileNotFoundError):
+            return sum(path.stat().st_size for path in tmp_path.glob("ring/*/ust/uid/*/*/c_*"))
+
+    def ticks_during_snapshot():
+        shutil.rmtree(tmp_path / "ring", ignore_errors=True)
+        command = daemon.popen(BUILD / "bin/spur", "-q", "snapshot", "record", "-s", "s")
+        counts = []
+        while command.poll() is None:
+            count = ticker.counts()[0]
+            if bytes_of_snapshot() in range(1, 60_000_000):
+                counts.append(count)
+        return counts[-1] - counts[1] if len(counts) > 2 else 0
+
+    # More than the writer's buffer holds. A busy machine may not let it run at the first try.
+    assert any(ticks_during_snapshot() > 30_000 for _ in range(20))
 
 
 def ticks_under(folder):

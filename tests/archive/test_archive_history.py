@@ -39,6 +39,25 @@ def test_a_snapshot_is_an_unbroken_tail_with_the_state(tmp_path, shm):
     assert not files_in(tmp_path / "shm")
 
 
+@IN_MEMORY_AND_IN_FILES
+def test_a_snapshot_holds_its_moment_while_recording_goes_on(tmp_path, shm):
+    """In its pauses, rings wrap before and after their turn, and an ended process is given up."""
+    fill = "ticks events=5000 rounds=40"
+    result = drive(tmp_path, f"""create {shm}; channel history=4000000
+        hold pid=5 name=ended; {fill} source=2; drop; hold uid=1; {fill} source=1
+        hold; state name=early; {fill}; snapshot output=s; snapshot output=s pauses=2
+        state name=late; mixed; ticks events=5000 rounds=20; hold uid=1; {fill} source=1; ping
+        hold; ticks events=300000; hold pid=6 name=next; {fill} source=3; drop; ping
+        snapshot output=s; close""")
+    quiet, busy, later = result.paths
+    assert not result.stdout.count("pong") and not list(later.glob("ust/pid/ended-*"))
+    for source, trace in enumerate(["ust/uid/0", "ust/uid/1", "ust/pid"]):
+        assert check_tails(busy / trace, [source], 200_000) > 150_000
+        assert tally(busy / trace) == tally(quiet / trace)
+    assert size_of(busy) == size_of(quiet)
+    assert tally(later / TRACE)[1][0].last == 599_999
+
+
 def test_a_piece_larger_than_the_history(tmp_path):
     result = drive(tmp_path, """create; channel history=8192; hold; ticks events=10
         ticks events=5000; totals; snapshot output=s; close""")

@@ -156,6 +156,10 @@ bool spur_archive_rotate(struct spur_archive *archive, char **path, struct spur_
     return make_path(path, error);
 }
 
+void spur_engine_work(struct spur_engine *engine)
+{
+}
+
 void spur_recording_flush(struct spur_recording *recording)
 {
 }
