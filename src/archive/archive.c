@@ -124,7 +124,7 @@ void spur_archive_finish(struct spur_archive *archive)
         spur_store_finish(store);
     note_new_files(archive);
     spur_output_release_reserve(&archive->output);
-    if (!spur_output_finish(&archive->output, &error))
+    if (!spur_output_finish(&archive->output, !archive->omits_chunk, &error))
         archive->options.voice.say(archive->options.voice.context, error.message);
 }
 
@@ -307,6 +307,16 @@ struct spur_totals spur_archive_totals(const struct spur_archive *archive, uint3
 const char *spur_archive_output(const struct spur_archive *archive)
 {
     return archive->output.folder.path;
+}
+
+void spur_archive_omit_idle_chunk(struct spur_archive *archive, bool omits)
+{
+    archive->omits_chunk = omits;
+}
+
+const char *spur_archive_last_chunk(const struct spur_archive *archive)
+{
+    return archive->output.last_chunk;
 }
 
 void spur_archive_each_folder(const struct spur_archive *archive,

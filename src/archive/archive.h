@@ -171,6 +171,12 @@ bool spur_archive_snapshot(struct spur_archive *archive, const char *output, con
 /* Moves what was written since the last rotation into a folder that opens alone. */
 bool spur_archive_rotate(struct spur_archive *archive, char **path, struct spur_error *error);
 
+/* Set right after a rotation or clear: unless the new chunk gets a piece, the finish removes it. */
+void spur_archive_omit_idle_chunk(struct spur_archive *archive, bool omits);
+
+/* Where the finish has put the last chunk of a rotated archive. Borrowed; NULL if there is none. */
+const char *spur_archive_last_chunk(const struct spur_archive *archive);
+
 /* Forgets the history and what was written since the last rotation, but not the state. */
 bool spur_archive_clear(struct spur_archive *archive, struct spur_error *error);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -170,15 +171,18 @@ bool spur_output_clear(struct spur_output *output, struct spur_error *error)
     return is_removed;
 }
 
-bool spur_output_finish(struct spur_output *output, struct spur_error *error)
+bool spur_output_finish(struct spur_output *output, bool keeps_chunk, struct spur_error *error)
 {
     if (output->mark_file < 0)
         return true;
     struct spur_path path;
     bool is_in_place = true;
-    if (output->rotation_count) {
+    if (output->rotation_count && keeps_chunk) {
         begin_move(output);
-        is_in_place = move_chunk(output, &path, error);
+        if ((is_in_place = move_chunk(output, &path, error)))
+            output->last_chunk = spur_tree_full_path(&output->folder, path.text);
+    } else if (output->rotation_count) {
+        is_in_place = spur_output_clear(output, error);
     }
     output->mark.is_moving = false;
     output->mark.complete_until_ns = UINT64_MAX;
@@ -197,4 +201,5 @@ void spur_output_close(struct spur_output *output, bool undo)
         output->mark.state == SPUR_WRITER_FINISHED)
         spur_tree_remove_empty(&output->folder, SPUR_CHUNK_FOLDER);
     spur_tree_close(&output->folder, undo);
+    free(output->last_chunk);
 }

@@ -15,6 +15,7 @@ struct spur_output {
     int reserve; /* holds disk space for packets that count what a full disk has cost */
     uint64_t rotation_count;
     time_t chunk_began;
+    char *last_chunk; /* the full path of the one that the finish has moved */
 };
 
 #define SPUR_NO_OUTPUT ((struct spur_output){SPUR_NO_TREE, .mark_file = -1, .reserve = -1})
@@ -31,8 +32,8 @@ bool spur_output_rotate(struct spur_output *output, struct spur_path *path,
                         struct spur_error *error);
 bool spur_output_clear(struct spur_output *output, struct spur_error *error);
 
-/* After a rotation the last chunk joins the others. The mark goes. */
-bool spur_output_finish(struct spur_output *output, struct spur_error *error);
+/* After a rotation the last chunk joins the others, or is removed. The mark goes. */
+bool spur_output_finish(struct spur_output *output, bool keeps_chunk, struct spur_error *error);
 
 /* `undo` removes the folder if it was made and is empty. */
 void spur_output_close(struct spur_output *output, bool undo);

@@ -197,12 +197,13 @@ static void keep_state(struct spur_store *store, const struct spur_slice *slice)
 static void keep(struct spur_store *store, const struct spur_slice *slice,
                  const struct spur_stream_kind *kind)
 {
-    const struct spur_archive *archive = store->archive;
+    struct spur_archive *archive = store->archive;
     bool is_state = kind->id % 2;
     uint64_t history_bytes = archive->channels[kind->id / 2].definition.history_bytes;
     count(store, kind->id, (struct spur_totals){slice->head.event_count, slice->head.lost_count});
     if (!slice->head.size && !slice->head.lost_count)
         return;
+    archive->omits_chunk = false;
     if (is_state && !archive->options.is_flat)
         keep_state(store, slice);
     if (history_bytes && !is_state)

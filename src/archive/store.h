@@ -38,6 +38,7 @@ struct spur_archive {
     struct spur_buffer scratch;
     unsigned complaints;
     bool has_new_files, is_finished;
+    bool omits_chunk; /* until it gets a piece */
 };
 
 struct spur_store {

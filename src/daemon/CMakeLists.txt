@@ -5,7 +5,7 @@ spur_room(daemon_service SOURCES
   USES spur_control spur_live)
 
 spur_room(daemon SOURCES
-  admission.c client.c clients.c daemon.c detach.c find_chunk.c home.c live.c log.c
+  admission.c client.c clients.c daemon.c detach.c home.c live.c log.c
   $<TARGET_OBJECTS:spur_daemon_service>
   USES spur_control spur_live spur_recorder)
 

@@ -1,11 +1,11 @@
 #include "daemon/rotation.h"
 
-#include "daemon/find_chunk.h"
 #include "daemon/sessions.h"
 #include "daemon/triggers.h"
 #include "wire/clock.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define LEAST_PERIOD_US 10000
 #define MOST_PERIOD_US (INT64_MAX / 1000)
@@ -18,15 +18,21 @@ static uint64_t period_ns(const struct spur_rotation *rotation)
                                          : us);
 }
 
+static void set_chunk_empty(struct spur_session *session, bool is_empty)
+{
+    session->rotation.is_chunk_empty = is_empty;
+    spur_archive_omit_idle_chunk(spur_session_archive(session), is_empty);
+}
+
 void spur_rotation_resume(struct spur_session *session)
 {
-    session->rotation.is_chunk_empty = false;
+    set_chunk_empty(session, false);
     session->rotation.due_ns = spur_now_ns() + period_ns(&session->rotation);
 }
 
 void spur_rotation_begin_chunk(struct spur_session *session)
 {
-    session->rotation.is_chunk_empty = !session->is_active;
+    set_chunk_empty(session, !session->is_active);
     session->rotation.bytes_before = spur_session_bytes(session);
 }
 
@@ -64,9 +70,8 @@ static void rotate_unasked(struct spur_daemon *daemon, struct spur_session *sess
 
 void spur_rotation_note_last(struct spur_daemon *daemon, struct spur_session *session)
 {
-    if (!session->rotation.count || session->rotation.is_chunk_empty)
-        return;
-    char *path = spur_find_chunk(session, session->rotation.count);
+    const char *last_chunk = spur_archive_last_chunk(spur_session_archive(session));
+    char *path = last_chunk ? strdup(last_chunk) : NULL;
     if (!path)
         return;
     spur_triggers_tell_rotation(daemon, session, SPUR_WHEN_ROTATION_ONGOING);

@@ -266,6 +266,20 @@ def test_rotating_and_clearing(daemon, control, tmp_path):
     assert len(os.listdir(tmp_path / "a" / "archives")) == 3
 
 
+@pytest.mark.parametrize("last_step, chunks", [("rotate", 2), ("clear", 1)])
+def test_a_stopped_session_leaves_no_empty_chunk(daemon, control, tmp_path, last_step, chunks):
+    emitter = Emitter(daemon)
+    recording(control, "a", tmp_path / "a")
+    for step in "rotate", "stop":
+        emitter.emit("ticks", 3)
+        control.ask(step, "a")
+    control.ask(last_step, "a")
+    assert control.destroy("a")["rotation"]["count"] == chunks
+    assert os.listdir(tmp_path / "a") == ["archives"]
+    assert len(os.listdir(tmp_path / "a" / "archives")) == chunks
+    assert ticks_in(tmp_path / "a") == whole(3 * chunks)
+
+
 @pytest.mark.parametrize("schedule, value", [("every_us", 30000), ("every_bytes", 200000)])
 def test_scheduled_rotation_loses_and_repeats_nothing(daemon, control, tmp_path, schedule, value):
     emitter = Emitter(daemon)

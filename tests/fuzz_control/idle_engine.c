@@ -1,7 +1,5 @@
 #include "idle_engine.h"
 
-#include "daemon/find_chunk.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -179,8 +177,12 @@ void spur_engine_each_program(struct spur_engine *engine,
 {
 }
 
-char *spur_find_chunk(const struct spur_session *session, uint64_t number)
+void spur_archive_omit_idle_chunk(struct spur_archive *archive, bool omits)
 {
-    return idle_engine_fails ? NULL : strdup("/found");
+}
+
+const char *spur_archive_last_chunk(const struct spur_archive *archive)
+{
+    return "/chunk";
 }
 /* NOLINTEND(misc-unused-parameters) */
