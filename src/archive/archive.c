@@ -22,7 +22,10 @@ void spur_archive_complain(struct spur_archive *archive, enum spur_complaint com
                            const struct spur_error *cause)
 {
     static const char *const outcomes[] = {
-        [SPUR_COMPLAINT_WRITE] = "the program runs on, and later events are only counted",
+        [SPUR_COMPLAINT_WRITE] = "later events are only counted, until a rotation or clear",
+        [SPUR_COMPLAINT_FULL_DISK] = "events are only counted while there is no room",
+        [SPUR_COMPLAINT_FLAT_WRITE] = "the program runs on, and later events are only counted",
+        [SPUR_COMPLAINT_REMOVAL] = "what they held is not counted as lost",
         [SPUR_COMPLAINT_HIDDEN_LOSSES] = "the trace does not show all of its losses",
         [SPUR_COMPLAINT_BUFFERS] = "snapshots and recovery may lack events",
         [SPUR_COMPLAINT_STATE] = "snapshots and rotations lack the oldest",

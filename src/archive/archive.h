@@ -111,8 +111,9 @@ bool spur_store_declare(struct spur_store *store, const struct spur_declaration 
 /*
  * Takes a piece whose bytes a process may still be changing. Only sound events are kept and the
  * rest are counted as dropped; false says that there were such. After a write has failed, the
- * archive says so once and only counts, until a rotation or clear. A flat archive believes the
- * events that it writes straight out, and checks only the piece's times and counts.
+ * archive says so once and only counts, until a rotation or clear, or until a full disk has room.
+ * A flat archive never resumes; it believes the events that it writes straight out, and checks only
+ * the piece's times and counts.
  */
 bool spur_store_take(struct spur_store *store, const struct spur_piece *piece);
 

@@ -117,6 +117,17 @@ int spur_file_descriptor(struct spur_file *file)
     return -1;
 }
 
+bool spur_file_is_gone(struct spur_file *file)
+{
+    struct stat status;
+    if (file->is_open)
+        return fstat(file->descriptor, &status) == 0 && !status.st_nlink;
+    bool is_gone = file->path && spur_file_descriptor(file) < 0 &&
+                   (errno == ENOENT || errno == ESTALE || errno == ELOOP || errno == ENOTDIR);
+    spur_file_rest(file);
+    return is_gone;
+}
+
 bool spur_file_write_parts(struct spur_file *file, uint64_t offset, struct iovec *parts, int count)
 {
     int descriptor = spur_file_descriptor(file);

@@ -32,6 +32,9 @@ bool spur_file_replace(struct spur_file *file, const struct spur_tree *folder, c
 /* Good until the next call for another file. -1 if the name has come to mean something else. */
 int spur_file_descriptor(struct spur_file *file);
 
+/* Whether it has been removed, or was closed and is no longer under its name. */
+bool spur_file_is_gone(struct spur_file *file);
+
 /* Uses up `parts`. */
 bool spur_file_write_parts(struct spur_file *file, uint64_t offset, struct iovec *parts, int count);
 bool spur_file_write(struct spur_file *file, uint64_t offset, const void *bytes, size_t size);

@@ -140,6 +140,7 @@ static bool move_chunk(struct spur_output *output, struct spur_path *path, struc
     *path = spur_path_format(SPUR_ROTATED_FOLDER "/%s-%s-%" PRIu64,
                              spur_path_zoned_date(output->chunk_began).text,
                              spur_path_zoned_date(time(NULL)).text, output->rotation_count);
+    spur_tree_make(folder, SPUR_CHUNK_FOLDER); /* in case someone has removed it */
     if (!spur_tree_make_new(folder, path))
         return spur_tree_error(folder, "create", path->text, error);
     if (!spur_tree_move(folder, SPUR_CHUNK_FOLDER,

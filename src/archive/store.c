@@ -151,7 +151,11 @@ static void note_outcome(struct spur_store *store)
 {
     struct spur_trace_sink *sink = &store->sink;
     if (sink->has_failed)
-        spur_archive_complain(store->archive, SPUR_COMPLAINT_WRITE, &sink->failure);
+        spur_archive_complain(store->archive,
+                              store->archive->options.is_flat ? SPUR_COMPLAINT_FLAT_WRITE
+                              : sink->lacks_space             ? SPUR_COMPLAINT_FULL_DISK
+                                                              : SPUR_COMPLAINT_WRITE,
+                              &sink->failure);
     store->archive->has_new_files |= sink->site.has_new_files;
     sink->site.has_new_files = false;
 }
@@ -245,6 +249,26 @@ static bool is_trusted(const struct spur_archive *archive, const struct spur_str
            !archive->channels[kind->id / 2].definition.history_bytes;
 }
 
+/*
+ * A recording that is always on outlives clean-ups and full disks. This is done before the first
+ * piece after a flush, and at the flush after the last.
+ */
+static void mend_output(struct spur_store *store)
+{
+    struct spur_archive *archive = store->archive;
+    if (archive->options.is_flat || !spur_archive_has_output(archive))
+        return;
+    if (spur_trace_sink_has_lost_files(&store->sink)) {
+        struct spur_error error;
+        spur_error_set(&error, "files in '%s/%s' were removed while they were being written",
+                       archive->output.folder.path, store->prefix);
+        spur_archive_complain(archive, SPUR_COMPLAINT_REMOVAL, &error);
+        spur_trace_sink_abandon(&store->sink);
+        spur_store_begin_chunk(store, true, false);
+    }
+    spur_trace_sink_resume(&store->sink);
+}
+
 bool spur_store_take(struct spur_store *store, const struct spur_piece *piece)
 {
     struct spur_error ignored;
@@ -252,6 +276,9 @@ bool spur_store_take(struct spur_store *store, const struct spur_piece *piece)
     const struct spur_stream_kind *kind = kind_of(store, piece->channel, piece->is_state, &ignored);
     if (!kind || store->is_finished)
         return false;
+    if (!store->is_busy)
+        mend_output(store);
+    store->is_busy = true;
     struct spur_slice slice = copy_piece(piece, scratch);
     bool is_sound = is_trusted(store->archive, kind) ? spur_slice_check_head(&slice.head)
                                                      : spur_slice_check(&slice, &kind->table);
@@ -307,6 +334,10 @@ void spur_store_flush(struct spur_store *store)
     struct spur_error ignored;
     if (!spur_archive_has_output(store->archive) || store->is_finished)
         return;
+    if (store->is_busy) {
+        store->is_busy = false;
+        mend_output(store);
+    }
     /* A flat archive is a trace even with no event class. */
     if (store->archive->options.is_flat)
         kind_of(store, 0, false, &ignored);

@@ -14,6 +14,9 @@ struct spur_channel_entry {
 /* Each is said once, and again after a rotation or clear. */
 enum spur_complaint {
     SPUR_COMPLAINT_WRITE,
+    SPUR_COMPLAINT_FULL_DISK,
+    SPUR_COMPLAINT_FLAT_WRITE,
+    SPUR_COMPLAINT_REMOVAL,
     SPUR_COMPLAINT_HIDDEN_LOSSES,
     SPUR_COMPLAINT_BUFFERS,
     SPUR_COMPLAINT_STATE,
@@ -51,6 +54,7 @@ struct spur_store {
     struct spur_catalog catalog;
     struct spur_trace_sink sink; /* unused without an output */
     bool is_repeating, is_finished;
+    bool is_busy;                          /* it has had a piece since the last flush */
     struct spur_channel_memory **memories; /* by channel; any may be NULL */
     size_t memory_count, memory_capacity;
     struct spur_snapshot_part *snapshot_part; /* while a snapshot is being written */

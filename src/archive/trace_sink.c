@@ -2,6 +2,7 @@
 
 #include "archive/crowd.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -25,8 +26,10 @@ struct spur_stream_group {
 
 static void fail(struct spur_trace_sink *sink, const struct spur_error *error)
 {
-    if (!sink->has_failed)
-        sink->failure = *error;
+    if (sink->has_failed)
+        return;
+    sink->failure = *error;
+    sink->lacks_space = errno == ENOSPC;
     sink->has_failed = true;
 }
 
@@ -254,20 +257,53 @@ static bool write_unwritten(struct spur_stream_group *group, struct spur_error *
     return true;
 }
 
+bool spur_trace_sink_has_lost_files(struct spur_trace_sink *sink)
+{
+    for (size_t i = 0; i < sink->group_count; i++) {
+        for (size_t j = 0; j < sink->groups[i]->count; j++) {
+            struct spur_file *file = &sink->groups[i]->streams[j]->packets.file;
+            if (file->is_open && spur_file_is_gone(file))
+                return true;
+        }
+    }
+    return spur_file_is_gone(&sink->metadata);
+}
+
+void spur_trace_sink_resume(struct spur_trace_sink *sink)
+{
+    struct spur_error error;
+    if (!sink->has_failed || !sink->lacks_space || !spur_tree_has_space(sink->site.folder))
+        return;
+    sink->has_failed = false;
+    for (size_t i = 0; i < sink->group_count && !sink->has_failed; i++)
+        if (!write_unwritten(sink->groups[i], &error))
+            fail(sink, &error);
+}
+
+static void end_files(struct spur_trace_sink *sink, bool afresh)
+{
+    for (size_t i = 0; i < sink->group_count; i++) {
+        struct spur_stream_group *group = sink->groups[i];
+        for (size_t j = 0; j < group->count; j++)
+            spur_out_stream_end(group->streams[j], afresh);
+        spur_file_close(&group->family.removed_file);
+        group->family.removed = (struct spur_slice_head){0};
+    }
+    spur_file_close(&sink->metadata);
+}
+
+void spur_trace_sink_abandon(struct spur_trace_sink *sink)
+{
+    end_files(sink, true);
+}
+
 bool spur_trace_sink_end(struct spur_trace_sink *sink, struct spur_error *error)
 {
     bool shows_losses = true;
     spur_trace_sink_flush(sink);
     for (size_t i = 0; i < sink->group_count; i++)
         shows_losses &= write_unwritten(sink->groups[i], error);
-    for (size_t i = 0; i < sink->group_count; i++) {
-        struct spur_stream_group *group = sink->groups[i];
-        for (size_t j = 0; j < group->count; j++)
-            spur_out_stream_end(group->streams[j], false);
-        spur_file_close(&group->family.removed_file);
-        group->family.removed = (struct spur_slice_head){0};
-    }
-    spur_file_close(&sink->metadata);
+    end_files(sink, false);
     return shows_losses;
 }
 

@@ -26,8 +26,8 @@ struct spur_trace_sink {
     size_t group_count, group_capacity;
     bool has_packets;
 
-    /* After a write has failed, it only counts until it is restarted. */
-    bool has_failed;
+    /* After a write has failed, it only counts until it is restarted or resumed. */
+    bool has_failed, lacks_space;
     struct spur_error failure;
 };
 
@@ -39,6 +39,15 @@ void spur_trace_sink_flush(struct spur_trace_sink *sink);
 
 /* After the catalog has forgotten its text. On failure the old file stays. */
 bool spur_trace_sink_replace_metadata(struct spur_trace_sink *sink, struct spur_error *error);
+
+/* Whether someone has taken away its metadata, or a stream file that it is writing. */
+bool spur_trace_sink_has_lost_files(struct spur_trace_sink *sink);
+
+/* Ends its files as they are, for a restart in new streams. What waits is kept. */
+void spur_trace_sink_abandon(struct spur_trace_sink *sink);
+
+/* If it has failed on a full disk that has room again, it writes the losses and goes on. */
+void spur_trace_sink_resume(struct spur_trace_sink *sink);
 
 /* Completes all files. False if losses that it has counted could not be put in the trace. */
 bool spur_trace_sink_end(struct spur_trace_sink *sink, struct spur_error *error);

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,6 +20,8 @@ enum {
     MOST_LINKS = 16,
     DEEPEST_REMOVAL = 8,
     MOST_SUFFIXES = 10000,
+    LEAST_FREE_BYTES = 1 << 20,
+    LEAST_FREE_FILES = 16,
 };
 
 struct spur_path spur_path_format(const char *format, ...)
@@ -245,6 +248,14 @@ bool spur_tree_check_empty(const struct spur_tree *folder, struct spur_error *er
                                       "'%s' exists and is not empty, and a trace is never "
                                       "overwritten; choose another folder with -o",
                                       folder->path);
+}
+
+bool spur_tree_has_space(const struct spur_tree *folder)
+{
+    struct statvfs space;
+    return fstatvfs(folder->descriptor, &space) == 0 &&
+           (uint64_t)space.f_bavail * space.f_frsize >= LEAST_FREE_BYTES &&
+           (!space.f_files || space.f_favail >= LEAST_FREE_FILES);
 }
 
 bool spur_tree_error(const struct spur_tree *folder, const char *verb, const char *path,

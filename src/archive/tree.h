@@ -50,6 +50,9 @@ char *spur_tree_full_path(const struct spur_tree *folder, const char *path);
 /* With `undo`, removes it if it was created and is empty. */
 void spur_tree_close(struct spur_tree *folder, bool undo);
 
+/* Whether its file system has room for some more files and packets. */
+bool spur_tree_has_space(const struct spur_tree *folder);
+
 /* Fails unless it is empty. */
 bool spur_tree_check_empty(const struct spur_tree *folder, struct spur_error *error);
 

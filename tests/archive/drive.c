@@ -272,6 +272,8 @@ static void obey_infallible(void)
         spur_archive_close(archive, number("discard", 0));
     } else if (is("stop")) {
         stop_after_steps((long)number("steps", 0));
+    } else if (is("remove")) {
+        unlink(text("path"));
     } else if (is("die")) {
         raise(SIGKILL);
     } else {

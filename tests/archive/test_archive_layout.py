@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from archive.archives import DRIVE, TRACE, drive, files_in, lines_of, read, span, tally
+from archive.archives import DRIVE, TRACE, drive, files_in, lines_of, names, read, span, tally
 from support.recording import whole
 from support.tools import babeltrace21, need, run, spur
 
@@ -226,16 +226,56 @@ def test_after_a_failed_write_the_next_chunk_is_written(tmp_path, remedy):
     assert (len(lines), lost) == ((100, 0) if remedy == "clear" else (recorded + 100, unwritten))
 
 
-def test_a_full_disk_is_said_once_and_a_clear_ends_it(tmp_path):
+def on_small_disk(folder, size, command, script):
+    """Runs a shell command while `disk` is a file system of that size, and keeps `disk/out`."""
     unshare = [need("unshare"), "--map-root-user", "--mount", "sh", "-c"]
-    mount = "mount -t tmpfs -o size=512K none disk"
-    (tmp_path / "disk").mkdir()
-    if run(*unshare, mount, cwd=tmp_path, status=None).returncode:
+    mount = f"mount -t tmpfs -o size={size} none disk"
+    (folder / "disk").mkdir()
+    if run(*unshare, mount, cwd=folder, status=None).returncode:
         pytest.skip("cannot mount a small file system here")
+    return run(*unshare, f"{mount} && {command} && cp -r disk/out .", cwd=folder,
+               input=lines_of(script))
+
+
+def test_a_full_disk_is_said_once_and_a_clear_ends_it(tmp_path):
     script = """create output=disk/out; channel; hold; ticks rounds=100 events=500
         hold pid=5 name=p; ticks source=1; clear; ticks source=1; hold; ticks; close"""
-    result = run(*unshare, f"{mount} && {DRIVE} && cp -r disk/out .", cwd=tmp_path,
-                 input=lines_of(script))
+    result = on_small_disk(tmp_path, "512K", DRIVE, script)
     assert result.stderr.count("\n") == 1 and "No space left" in result.stderr
     assert tally(tmp_path / "out" / TRACE) == (0, {0: span(50_000, 100)})
     assert len(read(tmp_path / "out")[0]) == 200
+
+
+@pytest.mark.parametrize("limits", ["", "file_bytes=65536"])
+def test_recording_goes_on_when_a_full_disk_has_room_again(tmp_path, limits):
+    result = on_small_disk(tmp_path, "4M", f"fallocate -l 3M disk/ballast && {DRIVE}", f"""
+        create output=disk/out; channel {limits}; hold; ticks rounds=200 events=500; flush
+        ticks; flush; remove path=disk/ballast; ticks source=1 events=5000; totals; close""")
+    assert result.stderr.count("\n") == 1 and "while there is no room" in result.stderr
+    lost, found = tally(tmp_path / "out")
+    assert found == {0: span(0, 100_100 - lost), 1: span(0, 5000)} and lost > 50_000
+    assert f"totals {105_100 - lost} 0 0 {lost}" in result.stdout
+    assert read(tmp_path / "out")[1] == lost
+
+
+@pytest.mark.parametrize("name", ["ust", TRACE, f"{TRACE}/channel0_0", f"{TRACE}/metadata"])
+def test_recording_goes_on_after_a_clean_up(tmp_path, name):
+    said = converse(tmp_path, START + "state name=x; ticks; flush",
+                    lambda: run("rm", "-r", tmp_path / "out" / name), "ticks; close")
+    assert said.count("\n") == 1 and "were removed" in said
+    kept = span(0, 200) if name.endswith("metadata") else span(100, 100)
+    assert tally(tmp_path / "out") == (0, {0: kept}) and names(tmp_path / "out")[-1] == "x"
+
+
+def test_an_output_that_is_removed_is_told_of(tmp_path):
+    said = converse(tmp_path, START + "ticks; flush", lambda: shutil.rmtree(tmp_path / "out"),
+                    "ticks; totals; close")
+    assert "were removed" in said and "only counted" in said and "totals 100 0 0 100" in said
+    assert not (tmp_path / "out").exists()
+
+
+def test_rotation_after_an_idle_chunk_was_removed(tmp_path):
+    said = converse(tmp_path, START + "state name=x; ticks; flush",
+                    lambda: shutil.rmtree(tmp_path / "out/ust"), "rotate; ticks; close")
+    assert "error" not in said and names(tmp_path / "out") == ["x"]
+    assert tally(tmp_path / "out") == (0, {0: span(100, 100)})
