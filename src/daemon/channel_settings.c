@@ -2,6 +2,7 @@
 
 #include "daemon/names.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #define MIB (UINT64_C(1) << 20)
@@ -15,6 +16,12 @@
  */
 #define DEFAULT_MEMORY (256 * MIB)
 #define DEFAULT_HISTORY (64 * MIB)
+
+/*
+ * LTTng's users choose sizes for buffers that threads share. Here each thread needs a page of its
+ * own, and with fewer pages than threads most events would be discarded, however seldom they come.
+ */
+#define LEAST_DISCARDING_MEMORY (4 * MIB)
 
 static uint64_t round_up(uint64_t wanted, uint64_t least)
 {
@@ -41,8 +48,9 @@ static bool settle_sizes(struct spur_control_channel *settings,
                               (unsigned)cpus);
     settings->subbuffer_bytes = bytes;
     settings->subbuffer_count = count;
+    bool discards = !options->overwrites && options->blocking_ns != SPUR_BLOCK_FOR_EVER;
     options->memory_bytes =
-        bytes * count * cpus < SPUR_LEAST_MEMORY ? SPUR_LEAST_MEMORY : bytes * count * cpus;
+        MAX(bytes * count * cpus, discards ? LEAST_DISCARDING_MEMORY : SPUR_LEAST_MEMORY);
     return true;
 }
 

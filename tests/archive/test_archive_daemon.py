@@ -88,6 +88,19 @@ def test_a_snapshot_after_many_wraps(tmp_path, daemon):
         assert len(read(snapshot)[0]) > sum(ticks.count for ticks in found.values()) > 5000
 
 
+def test_small_buffers_serve_many_quiet_threads(tmp_path, daemon):
+    """The sizes that ROS 2 asks LTTng for. The daemon stands still, so its speed is no matter."""
+    start(daemon, ["-o", tmp_path / "out"], ["--subbuf-size=32k", "--num-subbuf=2"])
+    program = daemon.popen(BUILD / "tests/daemon/emitter", stdin=subprocess.PIPE,
+                           stdout=subprocess.PIPE)
+    print("ticks 1", file=program.stdin, flush=True)
+    assert [program.stdout.readline() for _ in range(2)] == ["0\n", "1\n"]
+    with daemon.paused():
+        program.communicate("threads 300\n")
+    daemon.spur("destroy")
+    assert tally(tmp_path / "out") == (0, dict.fromkeys(range(301), whole(1)))
+
+
 def test_other_recordings_go_on_during_a_snapshot(tmp_path, daemon):
     start(daemon, ["--snapshot", "-o", tmp_path / "ring"], ["--subbuf-size=32M", "--num-subbuf=4"])
     daemon.run(BUILD / "tests/daemon/emitter", input="ticks 3000000\n")

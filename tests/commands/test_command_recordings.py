@@ -88,11 +88,11 @@ def test_stop_and_destroy_warn_of_discarded_events(spur):
          "enable-event -c c app:tick", "start")
     app.emit(0, 1)
     with spur.daemon.paused():
-        app.emit(1, 100000)
+        app.emit(1, 300000)
     warning = re.search(r"spur: warning: (\d+) events were discarded", spur.run("stop").stderr)
     assert f"Discarded events: {warning[1]}\n" in spur("status")
     assert warning[0] in spur.run("destroy").stderr
-    assert len(spur.numbers("out")) + int(warning[1]) == 100000
+    assert len(spur.numbers("out")) + int(warning[1]) == 300000
 
 
 def test_clear_and_regenerate(spur):

@@ -24,6 +24,25 @@ static void alarms(uint64_t count)
         SPUR_EMIT(test, alarm, (uint32_t)number);
 }
 
+static pthread_barrier_t all_have_ticked;
+
+static void *tick_once(void *source)
+{
+    tick((uintptr_t)source, 0);
+    pthread_barrier_wait(&all_have_ticked);
+    return NULL;
+}
+
+static void tick_in_threads(unsigned count)
+{
+    pthread_t thread;
+    pthread_barrier_init(&all_have_ticked, NULL, count + 1);
+    for (uintptr_t source = 1; source <= count; source++)
+        REQUIRE(pthread_create(&thread, NULL, tick_once, (void *)source) == 0 &&
+                pthread_detach(thread) == 0);
+    pthread_barrier_wait(&all_have_ticked);
+}
+
 int main(void)
 {
     char line[64];
@@ -40,6 +59,8 @@ int main(void)
                 tick(0, next);
         else if (strncmp(line, "alarms", 6) == 0)
             alarms(count);
+        else if (strncmp(line, "threads", 7) == 0)
+            tick_in_threads(count);
         else if (strncmp(line, "shapes", 6) == 0)
             SPUR_EMIT(test, shapes, 1, NULL, NULL, 0, "", 0, true);
 
