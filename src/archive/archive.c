@@ -51,13 +51,10 @@ static bool copy_owner(struct spur_archive *archive, const struct spur_owner *ow
 static bool open_buffers(struct spur_archive *archive, const char *shm_path,
                          struct spur_error *error)
 {
-    struct spur_tree parent;
     struct spur_path name = spur_path_format("%s-%s", spur_path_name(archive->options.name).text,
                                              spur_path_date(time(NULL)).text);
-    bool is_open = spur_tree_open(&parent, archive->access, shm_path, error) &&
-                   spur_tree_open_new(&archive->buffers, &parent, name, error);
-    spur_tree_close(&parent, !is_open);
-    return is_open;
+    return spur_tree_open(&archive->buffers_parent, archive->access, shm_path, error) &&
+           spur_tree_open_new(&archive->buffers, &archive->buffers_parent, name, error);
 }
 
 static bool start(struct spur_archive *archive, const struct spur_archive_options *options,
@@ -91,6 +88,7 @@ struct spur_archive *spur_archive_create(const struct spur_archive_options *opti
                                      .access = {.is_private = !options->is_flat},
                                      .output = SPUR_NO_OUTPUT,
                                      .buffers = SPUR_NO_TREE,
+                                     .buffers_parent = SPUR_NO_TREE,
                                      .epoch_offset_ns = spur_sample_epoch_offset_ns()};
     TAILQ_INIT(&archive->stores);
     if (!options->voice.say)
@@ -155,6 +153,7 @@ void spur_archive_close(struct spur_archive *archive, bool discard)
     if (archive->buffers.descriptor >= 0)
         spur_tree_empty(&archive->buffers);
     spur_tree_close(&archive->buffers, true);
+    spur_tree_close(&archive->buffers_parent, true);
     spur_output_close(&archive->output, discard);
     spur_map_release(&archive->recent_paths);
     spur_buffer_release(&archive->scratch);

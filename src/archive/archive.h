@@ -1,7 +1,7 @@
 /*
  * All that one recording keeps: its traces, whether on disk or as a ring of recent history. It
  * knows nothing of programs or pools. One thread drives all the archives of a process, which
- * together keep at most a quarter of its descriptors, and four more each.
+ * together keep at most a quarter of its descriptors, and five more each.
  */
 #pragma once
 
