@@ -72,6 +72,9 @@ void spur_rotation_note_last(struct spur_daemon *daemon, struct spur_session *se
 {
     const char *last_chunk = spur_archive_last_chunk(spur_session_archive(session));
     char *path = last_chunk ? strdup(last_chunk) : NULL;
+    /* So that the last listing names no chunk that its user has had already. */
+    free(session->rotation.last_path);
+    session->rotation.last_path = NULL;
     if (!path)
         return;
     spur_triggers_tell_rotation(daemon, session, SPUR_WHEN_ROTATION_ONGOING);

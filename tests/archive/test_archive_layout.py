@@ -74,7 +74,7 @@ def test_an_output_is_never_shared_or_overwritten(tmp_path):
 def test_nothing_is_left_of_an_unused_archive(tmp_path):
     drive(tmp_path, """create output=out shm=shm; channel; hold; declare to=4; flush
         close discard=1""")
-    assert [path.name for path in tmp_path.rglob("*")] == ["shm"]
+    assert not list(tmp_path.iterdir())
 
 
 def stream_files(folder):

@@ -124,6 +124,18 @@ def test_destroy_prints_the_last_chunk_of_a_rotated_session(spur):
     assert spur.numbers(re.search("readable at (.*)", spur("destroy"))[1]) == span(0, 10)
 
 
+def test_destroy_prints_no_chunk_again(spur):
+    spur("create a -o out", "enable-event app:tick", "start", "stop", "rotate")
+    assert spur("destroy") == "Session a destroyed\n"
+
+
+def test_destroy_leaves_no_folder_of_buffers(spur):
+    spur("create a -o out --shm-path shm", "enable-event app:tick", "start")
+    spur.emit(0, 10)
+    spur("destroy")
+    assert not list((spur.folder / "shm").iterdir())
+
+
 def test_trigger_takes_a_snapshot(spur):
     spur("create a --snapshot -o out", "enable-event app:tick", "start",
          "add-trigger --condition event-rule-matches --type user --name app:warning "

@@ -2,7 +2,7 @@ if(NOT SPUR_TESTS)
   return()
 endif()
 
-spur_program(emitter SOURCES emitter.c USES spur_trace)
+spur_program(emitter SOURCES emitter.c USES spur_trace Threads::Threads)
 
 spur_unit_test(test_control_library spur_shared PkgConfig::JSON_C)
 target_compile_definitions(test_control_library PRIVATE SPUR_COMMAND="$<TARGET_FILE:spur>")
