@@ -28,6 +28,7 @@ void spur_archive_complain(struct spur_archive *archive, enum spur_complaint com
         [SPUR_COMPLAINT_REMOVAL] = "what they held is not counted as lost",
         [SPUR_COMPLAINT_HIDDEN_LOSSES] = "the trace does not show all of its losses",
         [SPUR_COMPLAINT_BUFFERS] = "snapshots and recovery may lack events",
+        [SPUR_COMPLAINT_SHORT_HISTORY] = "snapshots and recovery reach less far back",
         [SPUR_COMPLAINT_STATE] = "snapshots and rotations lack the oldest",
     };
     if (archive->complaints & 1u << complaint)

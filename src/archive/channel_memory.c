@@ -9,13 +9,9 @@
 /* A kept state slice's tag is this, or where the history ended when its process did. */
 #define STILL_RUNNING UINT64_MAX
 
-enum {
-    LEAST_HISTORY = 4096
-};
-
 static bool create_history(struct spur_channel_memory *memory, uint64_t capacity)
 {
-    capacity = MAX(capacity, LEAST_HISTORY) / 8 * 8;
+    capacity = MAX(capacity, SPUR_LEAST_HISTORY) / 8 * 8;
     if (!memory->folder)
         return spur_ring_create_in_memory(&memory->history, capacity);
     const struct spur_path path =

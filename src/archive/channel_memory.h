@@ -5,6 +5,7 @@
 #include "archive/ring.h"
 
 #define SPUR_MOST_STATE_BYTES (UINT64_C(8) << 20)
+#define SPUR_LEAST_HISTORY 4096
 
 /* Set the first three members and zero the rest. It must not move in memory. Failure sets errno. */
 struct spur_channel_memory {

@@ -4,6 +4,7 @@
 #include "base/read_at.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -90,6 +91,20 @@ static bool move_ends(struct spur_ring *ring, uint64_t begin, uint64_t end)
         return false;
     ring->begin = begin;
     ring->end = end;
+    return true;
+}
+
+bool spur_ring_shrink_to_disk(struct spur_ring *ring, uint64_t room, uint64_t least)
+{
+    if (ring->memory || ring->end >= ring->capacity || ring->end < least ||
+        fallocate(spur_file_descriptor(&ring->file), FALLOC_FL_KEEP_SIZE,
+                  (off_t)(DATA_OFFSET + ring->end),
+                  (off_t)MIN(room, ring->capacity - ring->end)) == 0 ||
+        errno != ENOSPC ||
+        !spur_file_write(&ring->file, offsetof(struct spur_stored_ring, capacity), &ring->end,
+                         sizeof ring->end))
+        return false;
+    ring->capacity = ring->end;
     return true;
 }
 

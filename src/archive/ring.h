@@ -38,6 +38,12 @@ static inline bool spur_ring_has_room(const struct spur_ring *ring,
     return spur_ring_room_for(head) <= ring->capacity - (ring->end - ring->begin);
 }
 
+/*
+ * A file takes its space during the first lap. If the disk has none for `room` more bytes, the ring
+ * ends where it stands, as long as that leaves `least` bytes. Returns whether it has done so.
+ */
+bool spur_ring_shrink_to_disk(struct spur_ring *ring, uint64_t room, uint64_t least);
+
 /* There must be room. */
 bool spur_ring_push(struct spur_ring *ring, const struct spur_slice *slice);
 

@@ -167,14 +167,28 @@ static void write_slice(struct spur_store *store, const struct spur_slice *slice
     note_outcome(store);
 }
 
+/* On a full disk a history gets shorter, or it would keep its oldest events for ever. */
+static void prepare_history(struct spur_store *store, struct spur_channel_memory *memory,
+                            uint64_t room)
+{
+    if (spur_ring_shrink_to_disk(&memory->history, room, SPUR_LEAST_HISTORY)) {
+        struct spur_error error;
+        spur_error_set(&error, "'%s' has room for only %" PRIu64 " KiB of the history of '%s'",
+                       store->archive->buffers.path, memory->history.capacity >> 10,
+                       store->archive->channels[memory->channel].definition.name);
+        spur_archive_complain(store->archive, SPUR_COMPLAINT_SHORT_HISTORY, &error);
+    }
+    if (store->snapshot_part)
+        spur_snapshot_part_rescue(store->snapshot_part, memory->channel, room);
+}
+
 static void keep_history(struct spur_store *store, const struct spur_slice *slice,
                          const struct spur_stream_kind *kind, uint64_t capacity)
 {
     struct spur_totals change = {0};
     struct spur_channel_memory *memory = memory_of(store, kind->id / 2);
-    if (memory && store->snapshot_part)
-        spur_snapshot_part_rescue(store->snapshot_part, memory->channel,
-                                  spur_ring_room_for(&slice->head));
+    if (memory)
+        prepare_history(store, memory, spur_ring_room_for(&slice->head));
     if (!memory ||
         !spur_memory_add_history(memory, capacity, *slice, &kind->table, &change.overwritten)) {
         change.unwritten = slice->head.event_count;

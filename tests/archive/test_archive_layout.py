@@ -258,6 +258,17 @@ def test_recording_goes_on_when_a_full_disk_has_room_again(tmp_path, limits):
     assert read(tmp_path / "out")[1] == lost
 
 
+def test_a_history_on_a_full_disk_keeps_the_latest_events(tmp_path):
+    result = on_small_disk(tmp_path, "512K", f"({DRIVE}; [ $? = 137 ])", """
+        create shm=disk/out; channel history=4000000; hold; ticks rounds=200 events=500
+        snapshot output=s; die""")
+    assert "has room for only" in result.stderr
+    spur("recover", tmp_path / "out", "-o", tmp_path / "recovered")
+    for trace in "s", "recovered":
+        lost, found = tally(tmp_path / trace)
+        assert (lost, found[0].last, found[0].gaps) == (0, 99_999, 0) and found[0].count > 20_000
+
+
 @pytest.mark.parametrize("name", ["ust", TRACE, f"{TRACE}/channel0_0", f"{TRACE}/metadata"])
 def test_recording_goes_on_after_a_clean_up(tmp_path, name):
     said = converse(tmp_path, START + "state name=x; ticks; flush",
