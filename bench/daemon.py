@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Table, check, output_of, words
+from measure import Table, check, cpu_seconds, output_of, words
 from tracers import BUFFER_MEGABYTES, Tracers
 
 EVENTS = 10_000_000
@@ -95,11 +95,6 @@ def start_up(table: Table, when: str, spur: Side, lttng: Side, env: Mapping[str,
     bare, ours, theirs = (statistics.median(times[i] for times in rounds) for i in range(3))
     table.ratio(f"Added start-up, {when}", (ours - bare, theirs - bare), "us", 1)
     table.ceiling(f"Added start-up, {when}: limit", ours - bare, "us", 1000)
-
-
-def cpu_seconds(pid: int) -> float:
-    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
 def idle(table: Table, spur: Side) -> None:

@@ -59,6 +59,11 @@ def is_stale_string(line: bytes, other: bytes) -> bool:
     return re.fullmatch(b'= "[^"]*"'.join(map(re.escape, line.split(b'= ""'))), other) is not None
 
 
+def cpu_seconds(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
 def peak_private_megabytes(command: Command) -> float:
     """The most anonymous memory seen while it runs, which leaves mapped input aside."""
     peak = 0

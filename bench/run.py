@@ -7,7 +7,9 @@ import tempfile
 from pathlib import Path
 
 from converting import converting
+from daemon import always_on
 from fxt_reading import fxt_reading
+from live import live
 from measure import (Command, Table, check, medians, output_of, peak_private_megabytes,
                      same_lines, seconds)
 from repeat_trace import repeat
@@ -113,7 +115,7 @@ def memory(tracers: Tracers, table: Table) -> None:
 
 
 PARTS = {"emit": emitting, "read": reading, "real": real_traces, "load": loading, "memory": memory,
-         "fxt": fxt_reading, "convert": converting}
+         "fxt": fxt_reading, "convert": converting, "daemon": always_on, "live": live}
 
 
 def main() -> None:

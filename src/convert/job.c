@@ -202,6 +202,18 @@ static bool keeps_everything(const struct spur_convert_job *job)
            !job->selection.flags && !job->piece_bytes && !job->piece_ns;
 }
 
+/* Only the timelines give events a time of their own. */
+static bool can_split(const struct spur_convert_job *job, struct spur_error *error)
+{
+    bool needs_clocks =
+        job->piece_ns && job->format != SPUR_CONVERT_FXT && job->format != SPUR_CONVERT_JSON;
+    for (size_t i = 0; needs_clocks && i < job->reader->stream_count; i++)
+        if (!job->reader->streams[i]->plan->stream_class->clock)
+            return spur_error_set(error, "%s has no clock, so split it by size instead",
+                                  job->reader->streams[i]->path);
+    return true;
+}
+
 bool spur_convert(const struct spur_convert_job *job, struct spur_convert_result *result,
                   struct spur_error *error)
 {
@@ -216,7 +228,7 @@ bool spur_convert(const struct spur_convert_job *job, struct spur_convert_result
         job->piece_ns, &job->selection, keeps_everything(job)};
     *result = (struct spur_convert_result){0};
 
-    bool done = spur_destination_prepare(&destination, job->reader, error);
+    bool done = can_split(job, error) && spur_destination_prepare(&destination, job->reader, error);
     run.pieces = (struct spur_pieces){job, &run.target, destination.draft, ending};
     done = done && fill_draft(&run) && spur_destination_secure(&destination, error) &&
            show_progress(&run, 0, 1, error) && spur_destination_commit(&destination, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <assert.h>
+#include <endian.h>
 #include <stdint.h>
 
 #define SPUR_INDEX_MAGIC 0xC1F1DCC1u
@@ -21,3 +22,9 @@ struct spur_index_entry {
 
 static_assert(sizeof(struct spur_index_header) == 16, "file layout");
 static_assert(sizeof(struct spur_index_entry) == 72, "file layout");
+
+static inline struct spur_index_header spur_index_header_make(void)
+{
+    return (struct spur_index_header){htobe32(SPUR_INDEX_MAGIC), htobe32(1), htobe32(1),
+                                      htobe32(sizeof(struct spur_index_entry))};
+}

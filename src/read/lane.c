@@ -259,11 +259,12 @@ static bool matches_entry(const struct spur_lane *lane)
     const struct spur_packet_info *info = &lane->info;
     const struct spur_packet_entry *entry = &lane->entry;
     const unsigned both_times = SPUR_ROLE_TIMESTAMP | SPUR_ROLE_END_TIMESTAMP;
-    bool has_indexed_times =
-        lane->stream->trace->files[lane->file].index_state == SPUR_INDEX_USED &&
-        !lane->after_detour && (info->roles & both_times) == both_times &&
-        !lane->stream->has_corrected_times;
+    bool is_indexed = lane->stream->trace->files[lane->file].index_state == SPUR_INDEX_USED &&
+                      !lane->after_detour;
+    bool has_indexed_times = is_indexed && (info->roles & both_times) == both_times &&
+                             !lane->stream->has_corrected_times;
     return spur_packet_entry_agrees(entry, info) &&
+           (!is_indexed || info->stream_id == lane->stream->origin.stream_id) &&
            (!has_indexed_times ||
             (entry->begin_cycles == info->begin_cycles && entry->end_cycles == info->end_cycles));
 }

@@ -123,8 +123,7 @@ static bool create_file(const struct spur_trace_writer *writer, const char *name
 static bool create_index(struct spur_stream_writer *stream, struct spur_error *error)
 {
     const struct spur_trace_writer *writer = stream->writer;
-    const struct spur_index_header header = {htobe32(SPUR_INDEX_MAGIC), htobe32(1), htobe32(1),
-                                             htobe32(sizeof(struct spur_index_entry))};
+    const struct spur_index_header header = spur_index_header_make();
     char *name;
     if (asprintf(&name, INDEX_FOLDER "/%s.idx", stream->name) < 0)
         return spur_error_no_memory(error);

@@ -82,7 +82,7 @@ def test_context_that_babeltrace_would_crash_on(tmp_path, context, payload, stre
         "tsdl": "event { name = e; context := struct { %s }; fields := struct { %s }; };"
                 % (context, payload), "stream": stream})
     output = tmp_path / "out"
-    assert "1 event contexts became" in spur("convert", trace, "-o", output).stderr
+    assert "1 event context became" in spur("convert", trace, "-o", output).stderr
     assert lines(spur("print", output)) == lines(babeltrace(output)) == [f"e: {text}"]
 
 

@@ -183,7 +183,7 @@ def test_event_larger_than_a_piece(tmp_path):
     events = [tick(1), say(2, "x" * 9000), tick(3)]
     trace = packets.write(tmp_path / "in", {"a": [packet(events, 0, 9)]})
     result = spur("convert", trace, "-o", tmp_path / "out", "--split=6K")
-    assert "1 pieces are larger than asked" in result.stderr
+    assert "1 piece is larger than asked" in result.stderr
     assert [text_of(piece) for piece in pieces_of(tmp_path / "out")] == (
         text_of(trace).splitlines(keepends=True))
 
@@ -205,7 +205,7 @@ def test_offset_is_rounded_to_a_slow_clock(tmp_path):
     trace = packets.write(tmp_path / "in", {"a": packets.ticking(1)},
                           clock="freq = 1000; offset = 999;")
     result = spur("convert", trace, "-o", tmp_path / "out", "--clock-offset-ns=1600000")
-    assert "1 clock offsets were rounded" in result.stderr
+    assert "1 clock offset was rounded" in result.stderr
     assert agreed_text(tmp_path / "out").startswith("[1.011000000]")
 
 
@@ -274,3 +274,13 @@ def test_own_span_rule_carries_the_open_span(tmp_path):
     assert agreed_text(convert(trace, tmp_path / "out", *options)).splitlines() == lines[2:]
     assert text_of(convert(trace, tmp_path / "bare", "--no-carry", *options)).splitlines() == (
         lines[3:])
+
+
+def test_splitting_by_time_needs_a_clock(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "metadata").write_text(
+        "/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };"
+        "event { name = e; fields := struct { integer { size = 8; } n; }; };")
+    (tmp_path / "in" / "s").write_bytes(b"12")
+    result = spur("convert", tmp_path / "in", "-o", tmp_path / "out", "--split=1s", status=1)
+    assert "has no clock" in result.stderr and [p.name for p in tmp_path.iterdir()] == ["in"]

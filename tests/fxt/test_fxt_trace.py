@@ -228,3 +228,8 @@ def test_a_class_must_be_what_its_uri_claims(tmp_path, uri, fields, expected):
 def test_a_compressed_file_whose_start_is_unreadable(tmp_path, start, reason):
     (tmp_path / "t").write_bytes(bytes.fromhex(start))
     assert reason in spur("print", tmp_path / "t", status=1).stderr
+
+
+def test_a_provider_event_of_unknown_type_is_counted(tmp_path):
+    path = w.write(tmp_path / "t", w.event(1), [w.buffer_full(0)[0] | 5 << 52])
+    assert "records of unknown type, which are skipped: 1" in spur("print", path).stderr

@@ -133,3 +133,9 @@ def test_streams_that_have_no_time_in_common(tmp_path):
     write(tmp_path, {"a": ticking(2), "b": ticking(1, stream=1, first=2)})
     assert read_ticks(tmp_path, "--stream-intersection", status=1) == ([], [
         f"spur: the streams of {tmp_path} have no time in common"])
+
+
+def test_a_wrong_stream_id_behind_an_index_is_damage(tmp_path):
+    write(tmp_path, {"s": [*WHOLE[:2], patched(WHOLE[2], 24, "<Q", 77), *WHOLE[3:]]}, {"s": RIGHT})
+    assert "does not match the index" in spur("check", tmp_path, status=3).stdout
+    assert len(spur("print", tmp_path, status=3).stdout.splitlines()) == len(times(*range(6)))

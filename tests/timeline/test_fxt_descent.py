@@ -123,6 +123,14 @@ def test_open_complete_events_are_carried_into_ctf(tmp_path):
     assert last.outline() == [("outer", 0, 1900, 0), ("middle", 1, 1800, 1), ("inner", 2, 1500, 2)]
 
 
+def test_a_complete_event_that_ends_between_pieces_is_not_carried(tmp_path):
+    source = file_of(tmp_path / "in.fxt", event(COMPLETE, 0, "over", 1500),
+                     event(INSTANT, 3000, "next"))
+    spur("convert", source, "-o", tmp_path / "out", "--format=ctf2", "--split=1us")
+    text = spur("print", max((tmp_path / "out").iterdir())).stdout
+    assert " next: " in text and " over: " not in text
+
+
 def test_of_many_complete_events_the_open_ones_are_carried(tmp_path):
     ends = random.Random(1).sample(range(500, 1500), 300)
     source = file_of(tmp_path / "in.fxt", *(

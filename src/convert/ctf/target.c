@@ -5,24 +5,42 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static const char *const shortfall_texts[SPUR_SHORTFALL_COUNT] = {
-    [SPUR_CHANGE_TO_INTEGER] = "boolean, bit array or bit map fields became integers",
-    [SPUR_CHANGE_TO_BYTES] = "blob fields became arrays of bytes",
-    [SPUR_CHANGE_ENCODING] = "fields have the same values in a plainer encoding",
-    [SPUR_CHANGE_TO_VARIANT] = "optional fields became variants",
-    [SPUR_CHANGE_PREFACE] = "fields were given a length or tag field of their own",
+/* For one, and for any other number. */
+static const char *const shortfall_texts[SPUR_SHORTFALL_COUNT][2] = {
+    [SPUR_CHANGE_TO_INTEGER] = {"boolean, bit array or bit map field became an integer",
+                                "boolean, bit array or bit map fields became integers"},
+    [SPUR_CHANGE_TO_BYTES] = {"blob field became an array of bytes",
+                              "blob fields became arrays of bytes"},
+    [SPUR_CHANGE_ENCODING] = {"field has the same values in a plainer encoding",
+                              "fields have the same values in a plainer encoding"},
+    [SPUR_CHANGE_TO_VARIANT] = {"optional field became a variant",
+                                "optional fields became variants"},
+    [SPUR_CHANGE_PREFACE] = {"field was given a length or tag field of its own",
+                             "fields were given a length or tag field of their own"},
     [SPUR_CHANGE_CONTEXT] =
-        "event contexts became payload fields, so that Babeltrace can open them",
-    [SPUR_CHANGE_NAME] = "fields, options or environment entries were renamed",
-    [SPUR_CHANGE_HIDDEN_FIELD] = "header or clock fields that readers do not show were left out",
-    [SPUR_CHANGE_DETAIL] = "classes lost a name, namespace or accuracy that only CTF 2 has",
-    [SPUR_CHANGE_OFFSET] = "clock offsets were rounded to whole cycles",
-    [SPUR_SHORT_OF_TRACKS] = "events were given later times, as their clock stepped back too often",
-    [SPUR_SHORT_OF_COUNTER] = "losses were left out, as no packet could tell of them",
-    [SPUR_SHORT_OF_LOSS_SIZE] = "losses of unknown size now count as one event each",
-    [SPUR_SHORT_OF_CARRY] = "events were not carried, as that takes more than 64 MiB",
-    [SPUR_SHORT_OF_ROOM] = "pieces are larger than asked, as what had to go together did not fit",
-    [SPUR_SHORT_OF_ORIGIN] = "unrelated clocks now count from the epoch, so that they merge",
+        {"event context became a payload field, so that Babeltrace can open it",
+         "event contexts became payload fields, so that Babeltrace can open them"},
+    [SPUR_CHANGE_NAME] = {"field, option or environment entry was renamed",
+                          "fields, options or environment entries were renamed"},
+    [SPUR_CHANGE_HIDDEN_FIELD] = {"header or clock field that readers do not show was left out",
+                                  "header or clock fields that readers do not show were left out"},
+    [SPUR_CHANGE_DETAIL] = {"class lost a name, namespace or accuracy that only CTF 2 has",
+                            "classes lost a name, namespace or accuracy that only CTF 2 has"},
+    [SPUR_CHANGE_OFFSET] = {"clock offset was rounded to whole cycles",
+                            "clock offsets were rounded to whole cycles"},
+    [SPUR_SHORT_OF_TRACKS] =
+        {"event was given a later time, as its clock stepped back too often",
+         "events were given later times, as their clock stepped back too often"},
+    [SPUR_SHORT_OF_COUNTER] = {"loss was left out, as no packet could tell of it",
+                               "losses were left out, as no packet could tell of them"},
+    [SPUR_SHORT_OF_LOSS_SIZE] = {"loss of unknown size now counts as one event",
+                                 "losses of unknown size now count as one event each"},
+    [SPUR_SHORT_OF_CARRY] = {"event was not carried, as that takes more than 64 MiB",
+                             "events were not carried, as that takes more than 64 MiB"},
+    [SPUR_SHORT_OF_ROOM] = {"piece is larger than asked, as what had to go together did not fit",
+                            "pieces are larger than asked, as what had to go together did not fit"},
+    [SPUR_SHORT_OF_ORIGIN] = {"unrelated clock now counts from the epoch, so that it merges",
+                              "unrelated clocks now count from the epoch, so that they merge"},
 };
 
 static struct spur_ctf_target *enter(void *state, struct spur_error *error)
@@ -88,6 +106,8 @@ static bool open_piece(void *state, const char *path, int64_t begin_ns, struct s
     for (size_t i = 0; !target->is_split && i < target->reader->trace_count; i++)
         if (!spur_folder_open(target, &target->folders[i]))
             return false;
+    if (target->carry)
+        spur_carry_advance(target->carry, begin_ns);
     if (target->carry && !spur_carried_write(target))
         return false;
     set_size_limit(target);
@@ -197,6 +217,8 @@ static size_t shortfalls(void *state, const struct spur_shortfall **list)
     struct spur_ctf_target *target = state;
     if (target->carry)
         target->shortfalls[SPUR_SHORT_OF_CARRY].count = spur_carry_left_out(target->carry);
+    for (int i = 0; i < SPUR_SHORTFALL_COUNT; i++)
+        target->shortfalls[i].what = shortfall_texts[i][target->shortfalls[i].count != 1];
     *list = target->shortfalls;
     return SPUR_SHORTFALL_COUNT;
 }
@@ -224,8 +246,6 @@ static bool set_up(struct spur_ctf_target *target)
 {
     const struct spur_target_options *options = target->options;
     const struct spur_reader *reader = target->reader;
-    for (int i = 0; i < SPUR_SHORTFALL_COUNT; i++)
-        target->shortfalls[i].what = shortfall_texts[i];
     target->folders = SPUR_ARENA_NEW(&target->arena, struct spur_folder, reader->trace_count);
     target->outlets = SPUR_ARENA_NEW(&target->arena, struct spur_outlet, reader->stream_count);
     target->types = SPUR_ARENA_NEW(&target->arena, struct spur_type_outlet, reader->type_count);

@@ -38,8 +38,7 @@ static const char *objection_to(const struct spur_packet_list *list)
 static void encode(const struct spur_packet_list *list, struct spur_buffer *bytes)
 {
     const struct spur_packet_origin *origin = list->origins;
-    const struct spur_index_header header = {htobe32(SPUR_INDEX_MAGIC), htobe32(1), htobe32(1),
-                                             htobe32(sizeof(struct spur_index_entry))};
+    const struct spur_index_header header = spur_index_header_make();
     spur_buffer_append(bytes, &header, sizeof header);
     for (size_t i = 0; i < list->entry_count; i++) {
         const struct spur_packet_entry *packet = &list->entries[i];

@@ -132,6 +132,7 @@ static bool take_record(struct scan *scan, struct spur_fxt_record *record)
                (cut(scan, offset) &&
                 spur_fxt_order_add_loss(&scan->order, scan->last_full_provider));
     }
+    scan->records->skipped.unknown_records += record->kind == SPUR_FXT_PROVIDER_EVENT;
     if (tables->history_bytes > MAX_HISTORY_BYTES && !scan->order.is_frozen) {
         if (!cut(scan, offset))
             return false;
