@@ -215,14 +215,15 @@ static bool begin_part(struct snapshot *snapshot, struct spur_store *store)
 static bool begin_parts(struct snapshot *snapshot)
 {
     size_t count = 0;
-    struct spur_store *store;
-    TAILQ_FOREACH(store, &snapshot->archive->stores, link)
-    count++;
+    for (const struct spur_store *store = TAILQ_FIRST(&snapshot->archive->stores); store;
+         store = TAILQ_NEXT(store, link))
+        count++;
     if (!(snapshot->parts = calloc(count + 1, sizeof *snapshot->parts)))
         return false;
-    TAILQ_FOREACH(store, &snapshot->archive->stores, link)
-    if (!begin_part(snapshot, store))
-        return false;
+    for (struct spur_store *store = TAILQ_FIRST(&snapshot->archive->stores); store;
+         store = TAILQ_NEXT(store, link))
+        if (!begin_part(snapshot, store))
+            return false;
     return true;
 }
 
@@ -253,9 +254,9 @@ void spur_snapshot_part_finish(struct spur_snapshot_part *part)
 }
 
 /* During a pause, any part may be taken further or finished. */
-static void write_in_turns(struct spur_snapshot_part *part, uint64_t *turn_bytes)
+static void write_in_turns(struct spur_snapshot_part *part, const struct spur_pause *pause,
+                           uint64_t *turn_bytes)
 {
-    const struct spur_pause *pause = &part->snapshot->archive->options.pause;
     for (uint32_t i = 0; i < part->debt_count; i++) {
         while (is_due(part, i)) {
             *turn_bytes += write_next(part, i, UINT64_MAX);
@@ -277,7 +278,7 @@ static bool write_parts(struct snapshot *snapshot)
     }
     uint64_t turn_bytes = 0;
     for (size_t i = 0; i < snapshot->part_count; i++)
-        write_in_turns(&snapshot->parts[i], &turn_bytes);
+        write_in_turns(&snapshot->parts[i], &snapshot->archive->options.pause, &turn_bytes);
     free(snapshot->parts);
     spur_buffer_release(&snapshot->scratch);
     return !snapshot->has_failed;
