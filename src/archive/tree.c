@@ -261,6 +261,9 @@ bool spur_tree_has_space(const struct spur_tree *folder)
 bool spur_tree_error(const struct spur_tree *folder, const char *verb, const char *path,
                      struct spur_error *error)
 {
+    if (errno == ELOOP)
+        return spur_error_set(error, "cannot %s '%s/%s': symbolic links are not followed there",
+                              verb, folder->path, path);
     return spur_error_from_errno(error, "cannot %s '%s/%s'", verb, folder->path, path);
 }
 

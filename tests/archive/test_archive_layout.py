@@ -198,7 +198,7 @@ def test_links_planted_in_the_output_are_not_followed(tmp_path, name):
     (tmp_path / "elsewhere/metadata").write_text("precious")
     said = converse(tmp_path, START + "ticks", plant,
                     "ticks threads=2; flush; rotate; ticks; clear; close")
-    assert "symbolic links" in said
+    assert "symbolic links are not followed" in said
     assert [path.read_text() for path in (tmp_path / "elsewhere").iterdir()] == ["precious"]
 
 
