@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import socket
 import struct
 from pathlib import Path
@@ -52,6 +53,34 @@ def test_cards_that_nobody_keeps_are_given_up(rig):
         ACCEPTED}
     assert engine.programs() == {}
     assert "spur-card" not in Path(f"/proc/{engine.process.pid}/maps").read_text()
+
+
+@as_root
+def test_a_user_with_too_many_programs_keeps_no_other_out(rig):
+    engine, lifelines = rig.engine("system"), []
+    recording = engine.record()
+    _, most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
+
+    def borrow():
+        """The kind of the reply, or None while the user has had their share of time."""
+        with connect(rig, "all-programs") as line:
+            line.send(request(BORROW, cookie=struct.pack("=Q", len(lifelines))))
+            reply, descriptors, *_ = socket.recv_fds(line, 1000, 2)
+        if descriptors:
+            os.close(descriptors[0])
+            lifelines.append(descriptors[1])
+        return struct.unpack_from("=I", reply, 8)[0] if reply else None
+
+    while await_true(borrow) == ACCEPTED:
+        assert len(lifelines) <= 2048
+    assert len(lifelines) == 2048 and "2048 programs of one user" in engine("heard")
+    rig.subject(uid=NOBODY)("ticks", 0, 0, 10)
+    while lifelines:
+        os.close(lifelines.pop())
+    await_true(lambda: borrow() == ACCEPTED)
+    os.close(lifelines.pop())
+    assert tally(recording.finish()) == (0, {0: whole(10)})
 
 
 @pytest.mark.parametrize("target", ["card", "pool"])
