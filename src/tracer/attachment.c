@@ -239,6 +239,8 @@ static void release_unserved(void)
         struct place *place = place_of(attachment->key);
         next = atomic_load(&attachment->next);
         if (place->attachment == attachment && !spur_attachment_is_served(attachment)) {
+            if (!spur_attachment_has_recorder(attachment))
+                spur_card_silence(spur_word_seat(attachment->key), spur_word_term(attachment->key));
             place->attachment = NULL;
             release(attachment);
         }

@@ -84,7 +84,8 @@ static int call_by_name(unsigned number, struct spur_exchange *exchange)
 {
     const struct spur_seat *seat = &spur_own_card.header->seats[number];
     const struct spur_peer peer = {.abstract_name = seat->name, .uid = peers[number].uid};
-    if (!is_alive(atomic_load(&seat->pid)))
+    /* From other namespaces, a living daemon's pid and name both look like a dead one's. */
+    if (!atomic_load(&seat->pid))
         return ECONNREFUSED;
     int failure = call_peer(&peer, exchange);
     return failure == ECONNREFUSED ? ENETUNREACH : failure;

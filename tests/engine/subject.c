@@ -194,6 +194,12 @@ static void drop_privileges(const struct line *line)
             setuid(number(line, 1)) == 0);
 }
 
+/* Its next child is in namespaces of its own. */
+static void isolate_children(const struct line *line)
+{
+    REQUIRE(unshare(CLONE_NEWPID | (line->count > 1 ? CLONE_NEWNET : 0)) == 0);
+}
+
 static void limit_descriptors(const struct line *line)
 {
     struct rlimit limit;
@@ -219,6 +225,7 @@ static const struct command commands[] = {
     {"halt", halt_runners},
     {"exec", execute},
     {"drop", drop_privileges},
+    {"isolate", isolate_children},
     {"descriptors", limit_descriptors},
     {0},
 };

@@ -221,6 +221,29 @@ def test_a_program_that_has_shut_itself_in_is_recorded(rig):
 
 
 @as_root
+@pytest.mark.parametrize("has_network", [True, False])
+def test_a_child_that_cannot_see_the_daemon_turns_nothing_off(rig, has_network):
+    subject, recording = rig.subject(1), rig.engine("system").record()
+    subject("isolate", *([] if has_network else ["network too"]))
+    worker = subject.start()
+    worker("drop", NOBODY, rig.folder)
+    worker("ticks", 1, 0, 10)
+    subject("ticks", 0, 0, 20)
+    assert tally(recording.finish()) == (
+        (0, {0: whole(20), 1: whole(10)}) if has_network else (10, {0: whole(20)}))
+
+
+@as_root
+def test_a_program_that_has_shut_itself_in_notices_the_daemons_death(rig):
+    subject, engine = rig.subject(), rig.engine("system")
+    engine.record()
+    subject("drop", NOBODY, rig.folder)
+    subject("ticks", 0, 0, 1)
+    engine.kill()
+    await_true(lambda: subject("ticks", 0, 0, 1) or subject("enabled") == "0")
+
+
+@as_root
 @pytest.mark.parametrize("flags", [["--ipc"], ["--ipc", "--net", "--pid", "--fork"],
                                    ["--time", "--monotonic", "5000", "--fork"]])
 def test_programs_in_other_namespaces(rig, flags):
