@@ -33,6 +33,33 @@ static bool copy_program(struct spur_filter_program *copy, const void *shared, u
     return true;
 }
 
+/* The commonest filter compares an integer with a constant, and needs no copy. False for others. */
+static inline bool decide_plainly(const volatile struct spur_filter_program *program, uint32_t size,
+                                  struct spur_subject *subject, bool *passes)
+{
+    const volatile struct spur_filter_instruction *steps = program->instructions;
+    if (size != sizeof *program + 3 * sizeof *steps || program->instruction_count != 3 ||
+        steps[0].opcode != SPUR_FILTER_LOAD || steps[1].opcode != SPUR_FILTER_PUSH_INTEGER)
+        return false;
+    const uint32_t opcode = steps[2].opcode;
+    const int64_t constant = (int64_t)steps[1].argument;
+    struct spur_filter_value value;
+    if (opcode < SPUR_FILTER_LESS ||
+        !spur_load_operand(subject, (uint32_t)steps[0].argument, &value) ||
+        value.kind != SPUR_FILTER_INTEGER)
+        return false;
+    if (value.integer == constant)
+        *passes = opcode == SPUR_FILTER_EQUAL || opcode == SPUR_FILTER_LESS_EQUAL ||
+                  opcode == SPUR_FILTER_GREATER_EQUAL;
+    else if (value.integer < constant)
+        *passes = opcode == SPUR_FILTER_NOT_EQUAL || opcode == SPUR_FILTER_LESS ||
+                  opcode == SPUR_FILTER_LESS_EQUAL;
+    else
+        *passes = opcode == SPUR_FILTER_NOT_EQUAL || opcode == SPUR_FILTER_GREATER ||
+                  opcode == SPUR_FILTER_GREATER_EQUAL;
+    return true;
+}
+
 /* Runs a copy, which cannot change once it has been checked. */
 static inline __attribute__((always_inline)) bool passes_program(uint32_t offset,
                                                                  struct spur_subject *subject)
@@ -43,13 +70,17 @@ static inline __attribute__((always_inline)) bool passes_program(uint32_t offset
     if (size < sizeof *head || size > spur_own_card.size - offset)
         return false;
 
+    bool passes;
+    if (decide_plainly(head, size, subject, &passes))
+        return passes;
+
     alignas(8) unsigned char on_stack[STACK_PROGRAM_SIZE];
     void *copy = size <= sizeof on_stack ? on_stack : spur_map_zeros(NULL, size);
     if (!copy)
         return true; /* better one event too many than one lost unseen */
     bool is_sound = copy_program(copy, (const void *)head, size);
     SPUR_STOP_POINT("filtering");
-    bool passes = is_sound && spur_filter_accepts(copy, spur_load_operand, subject);
+    passes = is_sound && spur_filter_accepts(copy, spur_load_operand, subject);
     if (copy != on_stack)
         munmap(copy, size);
     return passes;

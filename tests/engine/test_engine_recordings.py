@@ -237,3 +237,13 @@ def test_a_quiet_process_gives_its_pages_back(rig):
     await_true(lambda: shared_kilobytes() < 200)
     subject("ticks", 0, 200_000, 2_000_000)
     assert tally(recording.finish()) == (0, {0: whole(2_200_000)})
+
+
+def test_each_comparison_with_a_constant(rig):
+    subject, engine = rig.subject(), rig.engine()
+    chosen = {"< 2": [0, 1], "<= 2": [0, 1, 2], "> 2": [3, 4], ">= 2": [2, 3, 4], "== 2": [2],
+              "!= 2": [0, 1, 3, 4], "& 2": [2, 3], "> 0xffffffffffffffff": [0, 1, 2, 3, 4]}
+    recordings = {test: engine.record(("*:named", f"id {test}")) for test in chosen}
+    subject("name", 0, "thing", 5)
+    assert {test: [number for _, number, _ in names(recording.finish())]
+            for test, recording in recordings.items()} == chosen
