@@ -3,6 +3,7 @@
 #include "recorder/tenancy.h"
 #include "wire/run_folder.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -199,6 +200,9 @@ static void sweep(struct spur_engine *engine)
     struct spur_tenancy *tenancy;
     for (struct spur_tenancy_walk walk = {engine}; (tenancy = spur_next_tenancy(&walk));)
         spur_processes_cool_down(&tenancy->processes);
+    if (engine->has_freed_memory)
+        malloc_trim(0);
+    engine->has_freed_memory = false;
 }
 
 /* Returns whether a bell rang. */

@@ -21,7 +21,8 @@ struct spur_engine {
     size_t user_count, user_capacity;
     struct spur_program **programs;
     size_t program_count, program_capacity;
-    size_t swept_count; /* of programs, after the last sweep */
+    size_t swept_count;    /* of programs, after the last sweep */
+    bool has_freed_memory; /* of processes that have gone, which malloc() still keeps */
     struct spur_recording **recordings;
     size_t recording_count, recording_capacity;
 

@@ -288,6 +288,7 @@ static void retire(struct spur_presence *presence)
         spur_store_forget_process(presence->store, presence->own_pid);
     drop_store(tenancy, presence->store);
     tenancy->user->presence_count--;
+    recording->engine->has_freed_memory = true;
     free(presence);
 }
 
