@@ -277,6 +277,18 @@ static bool has_ended(const struct spur_presence *presence)
            (withholds && spur_process_is_zombie(presence->pid));
 }
 
+/* A trace knows processes by their own pids, which those of several containers may share. */
+static bool has_namesake(const struct spur_presence *presence)
+{
+    const struct spur_tenancy *tenancy = presence->tenancy;
+    for (size_t i = 0; presence->own_pid != presence->pid && i < tenancy->presence_count; i++) {
+        const struct spur_presence *other = tenancy->presences[i];
+        if (other && other->store == presence->store && other->own_pid == presence->own_pid)
+            return true;
+    }
+    return false;
+}
+
 static void retire(struct spur_presence *presence)
 {
     struct spur_tenancy *tenancy = presence->tenancy;
@@ -284,7 +296,7 @@ static void retire(struct spur_presence *presence)
     take_pool_away(presence);
     /* `spur record` keeps all state, and so does a recording that is ending. */
     if (presence->store && !recording->is_finished &&
-        recording->engine->role != SPUR_ENGINE_PRIVATE)
+        recording->engine->role != SPUR_ENGINE_PRIVATE && !has_namesake(presence))
         spur_store_forget_process(presence->store, presence->own_pid);
     drop_store(tenancy, presence->store);
     tenancy->user->presence_count--;
@@ -301,10 +313,12 @@ static void retire_if(struct spur_tenancy *tenancy, presence_test *must_go,
 {
     size_t kept = 0;
     for (size_t i = 0; i < tenancy->presence_count; i++) {
-        if (must_go(tenancy->presences[i], program))
-            retire(tenancy->presences[i]);
+        struct spur_presence *presence = tenancy->presences[i];
+        tenancy->presences[i] = NULL;
+        if (must_go(presence, program))
+            retire(presence);
         else
-            tenancy->presences[kept++] = tenancy->presences[i];
+            tenancy->presences[kept++] = presence;
     }
     tenancy->presence_count = kept;
 }

@@ -262,6 +262,22 @@ def test_programs_in_other_namespaces(rig, flags):
     assert before - 10**9 < int(last[1:last.index("]")]) < time.monotonic_ns()
 
 
+@as_root
+def test_state_outlives_another_process_with_the_same_pid(rig):
+    engine = rig.engine("system")
+    recording = engine.record(overwrites=True)
+    leaving, staying = (rig.subject(prefix=["unshare", "--pid", "--fork"]) for _ in range(2))
+    leaving("name", 1, "leaves")
+    staying("name", 2, "stays")
+    recording("flush")
+    leaving.close()
+    leaving.process.wait()
+    assert len(engine.programs()) == 1
+    staying("ticks", 0, 0, 1_000_000)
+    recording("snapshot", recording.path)
+    assert (1, 2, "stays") in names(recording.path)
+
+
 def test_hundreds_of_programs_and_then_rest(rig):
     engine = rig.engine("system")
     assert engine("wait") == "-1"
