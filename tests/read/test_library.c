@@ -129,7 +129,7 @@ static void each_path_has_its_own_offset(void **state)
     struct spur_reader_options options = {sizeof options, 0, 1, offsets_ns};
     struct spur_reader *moved =
         spur_reader_open((const char *[]){folder, folder}, 2, &options, &error);
-    struct spur_time_range range;
+    struct spur_time_range range = {0};
     assert_true(moved && spur_reader_time_range(moved, &range));
     assert_int_equal(range.begin_ns, 21);
     spur_reader_close(moved);
