@@ -6,15 +6,11 @@ import subprocess
 import time
 from pathlib import Path
 
-from measure import Table, check, words
+from measure import Table, check, cpu_seconds, words
 from tracers import Tracers
 
 SAMPLES = 40
 BURST_EVENTS = 10_000_000
-
-
-def cpu_seconds(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
 
 
 def delays(tracers: Tracers, table: Table, trace: Path) -> None:

@@ -200,8 +200,7 @@ static bool begin_file(struct spur_out_stream *stream, struct spur_error *error)
             return write_failed(stream, path_of(stream, "", "").text, error);
         stream->number = family->next_number++;
     }
-    const struct spur_index_header header = {htobe32(SPUR_INDEX_MAGIC), htobe32(1), htobe32(1),
-                                             htobe32(sizeof(struct spur_index_entry))};
+    const struct spur_index_header header = spur_index_header_make();
     spur_buffer_append(&stream->index_entries, &header, sizeof header);
     family->site->has_new_files = true;
     return true;

@@ -2,11 +2,8 @@
 file(ARCHIVE_EXTRACT INPUT ${CMAKE_CURRENT_SOURCE_DIR}/buffers-v1.tar.xz
   DESTINATION ${CMAKE_CURRENT_BINARY_DIR})
 
+add_compile_definitions(SOUND_BUFFERS="${CMAKE_CURRENT_BINARY_DIR}/buffers-v1")
 spur_fuzzer(fuzz_recovery spur_archive spur_read)
-if(SPUR_FUZZ)
-  target_compile_definitions(fuzz_recovery PRIVATE
-    SOUND_BUFFERS="${CMAKE_CURRENT_BINARY_DIR}/buffers-v1")
-endif()
 
 if(NOT SPUR_TESTS)
   return()

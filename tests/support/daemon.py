@@ -159,8 +159,10 @@ class Daemon:
         """Waits for its end. One that start() started must end well, unless it is killed."""
         pid, process, self.process = self.pid, self.process, None
         if process:
+            # The other order can cancel the stop with which LeakSanitizer begins its check.
+            if signal_number != signal.SIGKILL:
+                process.send_signal(signal.SIGCONT)
             process.send_signal(signal_number)
-            process.send_signal(signal.SIGCONT)
             expected = -signal.SIGKILL if signal_number == signal.SIGKILL else 0
             assert process.wait(PATIENCE) == expected, self.log.read_text()
         elif pid:
