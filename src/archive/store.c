@@ -232,6 +232,20 @@ static void keep(struct spur_store *store, const struct spur_slice *slice,
         count(store, kind->id, (struct spur_totals){.unwritten = slice->head.event_count});
 }
 
+/*
+ * Where the writer's core shares no cache with this one, reading its chunks with memcpy()'s vector
+ * loads doubles the cost of the events that next fill them. A string move does not.
+ */
+static char *copy_from_writer(char *to, const void *from, size_t size)
+{
+#ifdef __x86_64__
+    size_t words = size / 8;
+    __asm__ volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+    size %= 8;
+#endif
+    return mempcpy(to, from, size);
+}
+
 /* With no memory for it, its events become losses, through no fault of the process. */
 static struct spur_slice copy_piece(const struct spur_piece *piece, struct spur_buffer *scratch)
 {
@@ -247,7 +261,7 @@ static struct spur_slice copy_piece(const struct spur_piece *piece, struct spur_
     }
     char *next = scratch->bytes;
     for (size_t i = 0; i < piece->part_count; i++)
-        next = mempcpy(next, piece->parts[i].iov_base, piece->parts[i].iov_len);
+        next = copy_from_writer(next, piece->parts[i].iov_base, piece->parts[i].iov_len);
     slice.head.size = size;
     slice.bytes = (const unsigned char *)scratch->bytes;
     return slice;
