@@ -213,8 +213,8 @@ struct spur_card {
     _Atomic uint32_t buckets[SPUR_BUCKET_COUNT]; /* tables, by their hash */
     uint8_t unused[768];
 
-    /* Members read each pair as one. A gate opens before its switches, and closes after them. */
-    _Atomic uint8_t gates[SPUR__GATE_COUNT][SPUR_SEAT_COUNT];
+    /* A byte per seat, which members read as one. It opens before its switches and closes after. */
+    _Atomic uint8_t gates[SPUR__GATE_COUNT][sizeof(uint32_t)];
 };
 
 struct spur_card_area {

@@ -207,9 +207,9 @@
 /* Unlike a weak definition, these two take their page once for all of a module's files. */
 #ifdef __cplusplus
 extern "C" {
-__attribute__((visibility("hidden"), aligned(SPUR__GATES_SIZE))) inline uint16_t spur__gates[SPUR__GATE_COUNT];
+__attribute__((visibility("hidden"), aligned(SPUR__GATES_SIZE))) inline uint32_t spur__gates[SPUR__GATE_COUNT];
 #else
-__attribute__((common, visibility("hidden"), aligned(SPUR__GATES_SIZE))) uint16_t spur__gates[SPUR__GATE_COUNT];
+__attribute__((common, visibility("hidden"), aligned(SPUR__GATES_SIZE))) uint32_t spur__gates[SPUR__GATE_COUNT];
 #endif
 extern struct spur_tracepoint __start_spur_tracepoints[] __attribute__((weak, visibility("hidden")));
 extern struct spur_tracepoint __stop_spur_tracepoints[] __attribute__((weak, visibility("hidden")));

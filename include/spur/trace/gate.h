@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-#define SPUR__GATE_COUNT 2048
+#define SPUR__GATE_COUNT 1024
 #define SPUR__GATES_SIZE 4096
 
 /* It has no loop, so that the compiler works it out. */

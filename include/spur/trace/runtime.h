@@ -35,7 +35,7 @@ struct __attribute__((aligned(32))) spur_tracepoint {
 /* The tracepoints of one executable or shared object. */
 struct spur__module {
     struct spur_tracepoint *first, *end;
-    uint16_t *gates;
+    uint32_t *gates;
     uintptr_t users; /* source files that have loaded it */
 };
 
