@@ -31,3 +31,5 @@ spur_room(read IN_LIBSPUR SOURCES
   stray.c
   values.c
   USES spur_ctf spur_filter spur_fxt)
+# Their loops over a record's steps are short, and gain from being unrolled.
+set_source_files_properties(fxt/packet.c fxt/scan.c PROPERTIES COMPILE_OPTIONS "-O3;-funroll-loops")

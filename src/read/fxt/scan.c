@@ -9,7 +9,7 @@
 
 enum {
     /* Slices grow with the file, so that the list of packets need not. */
-    SMALLEST_SLICE_BYTES = 64 << 10,
+    SMALLEST_SLICE_BYTES = 32 << 10,
     LARGEST_SLICE_BYTES = 512 << 10,
     USUAL_SLICE_COUNT = 16384,
 
