@@ -1,6 +1,7 @@
 #include "recorder/pool.h"
 
 #include "recorder/fault_guard.h"
+#include "recorder/pool_pages.h"
 #include "recorder/shared_memory.h"
 #include "wire/futex.h"
 
@@ -22,7 +23,7 @@ static void free_lists(struct spur_pool *pool)
     free(pool->free);
     free(pool->held);
     free(pool->withdrawn);
-    free(pool->is_warm);
+    free(pool->states);
 }
 
 static void *map_file(struct spur_pool *pool, const struct spur_pool_geometry *geometry, int file,
@@ -50,10 +51,10 @@ bool spur_pool_create(struct spur_pool *pool, const struct spur_pool_geometry *g
         /* A drained chunk can be taken again before its old entry is removed. */
         .held = reallocarray(NULL, 2 * (size_t)geometry->chunk_count, sizeof *pool->held),
         .withdrawn = reallocarray(NULL, geometry->chunk_count, sizeof *pool->withdrawn),
-        .is_warm = calloc(geometry->chunk_count, sizeof *pool->is_warm),
+        .states = calloc(geometry->chunk_count, sizeof *pool->states),
     };
     void *memory = NULL;
-    if (!pool->free || !pool->held || !pool->withdrawn || !pool->is_warm)
+    if (!pool->free || !pool->held || !pool->withdrawn || !pool->states)
         spur_error_no_memory(error);
     else if (pool->is_file)
         memory = map_file(pool, geometry, *descriptor, error);
@@ -88,8 +89,11 @@ static uint64_t sync_lists(struct spur_pool *pool)
     uint64_t word = atomic_load(&pool->view.header->free);
     uint32_t count = spur_free_stack_unpack(word).count;
     pool->is_corrupt |= count > pool->free_count;
-    while (pool->free_count > count)
-        pool->held[pool->held_count++] = (struct spur_held_chunk){pool->free[--pool->free_count]};
+    while (pool->free_count > count) {
+        const uint32_t index = pool->free[--pool->free_count];
+        pool->held[pool->held_count++] = (struct spur_held_chunk){index};
+        pool->states[index].is_free = false;
+    }
     return word;
 }
 
@@ -138,7 +142,7 @@ void spur_pool_recycle(struct spur_pool *pool, const uint32_t *indexes, uint32_t
         /* Relaxed, like the links: publish() orders it before the next writer's store. */
         atomic_store_explicit(&spur_pool_chunk(&pool->view, indexes[i])->started, 0,
                               memory_order_relaxed);
-        pool->is_warm[indexes[i]] = true;
+        pool->states[indexes[i]] = (struct spur_chunk_state){.is_free = true, .is_warm = true};
         if (i)
             set_link(pool, indexes[i], indexes[i - 1]);
     }
@@ -178,6 +182,8 @@ uint32_t spur_pool_grant(struct spur_pool *pool, uint32_t count)
         if (publish(pool, word, top_or(pool, added[count - 1]), pool->free_count + count)) {
             memmove(pool->free + count, pool->free, pool->free_count * sizeof *pool->free);
             memcpy(pool->free, added, count * sizeof *added);
+            for (uint32_t i = 0; i < count; i++)
+                pool->states[added[i]].is_free = true;
             pool->free_count += count;
             pool->withdrawn_count -= count;
             pool->granted += count;
@@ -188,19 +194,13 @@ uint32_t spur_pool_grant(struct spur_pool *pool, uint32_t count)
     return 0;
 }
 
-static void advise(const struct spur_pool *pool, uint32_t index, int advice)
-{
-    madvise(spur_pool_chunk_data(&pool->view, index), pool->view.geometry.chunk_size, advice);
-}
-
 /* For free chunks that have just left the shared stack. */
 static void set_aside(struct spur_pool *pool, const uint32_t *indexes, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = pool->withdrawn[pool->withdrawn_count++] = indexes[i];
-        if (pool->is_warm[index])
-            advise(pool, index, MADV_REMOVE);
-        pool->is_warm[index] = false;
+        pool->states[index].is_free = false;
+        spur_pool_release_pages(pool, index);
     }
     pool->free_count -= count;
     pool->granted -= count;
@@ -225,7 +225,7 @@ uint32_t spur_pool_withdraw(struct spur_pool *pool, uint32_t count)
 static bool has_warm_free_chunk(const struct spur_pool *pool)
 {
     for (uint32_t i = 0; i < pool->free_count; i++)
-        if (pool->is_warm[pool->free[i]])
+        if (pool->states[pool->free[i]].is_warm)
             return true;
     return false;
 }
@@ -251,16 +251,7 @@ void spur_pool_cool_down(struct spur_pool *pool)
 {
     for (int turn = 0; turn < 3 && has_warm_free_chunk(pool); turn++)
         spur_pool_grant(pool, withdraw_from_top(pool));
-}
-
-void spur_pool_warm_up(struct spur_pool *pool, uint32_t count)
-{
-    for (uint32_t i = 1; i <= count && i <= pool->free_count; i++) {
-        uint32_t index = pool->free[pool->free_count - i];
-        if (!pool->is_warm[index])
-            advise(pool, index, MADV_POPULATE_WRITE);
-        pool->is_warm[index] = true;
-    }
+    pool->huge_page_loss_ns = 0;
 }
 
 uint32_t spur_pool_wanted(const struct spur_pool *pool)

@@ -14,11 +14,17 @@ struct spur_held_chunk {
     bool is_gone; /* drained; the entry is yet to be removed */
 };
 
+struct spur_chunk_state {
+    bool is_free;
+    bool is_warm; /* it has pages */
+};
+
 struct spur_pool {
     struct spur_pool_view view;
     uint32_t tag;
     bool is_corrupt;
     bool is_file;
+    int64_t huge_page_loss_ns; /* against small pages, since the pool was last quiet */
 
     uint32_t *free; /* a copy of the shared stack, bottom first */
     uint32_t free_count;
@@ -26,8 +32,8 @@ struct spur_pool {
     uint32_t held_count;
     uint32_t *withdrawn; /* granted once, and taken back */
     uint32_t withdrawn_count, never_granted;
-    bool *is_warm;    /* per chunk: it has pages */
-    uint32_t granted; /* free and held: what counts against the cap */
+    struct spur_chunk_state *states; /* one per chunk */
+    uint32_t granted;                /* free and held: what counts against the cap */
 };
 
 /*
@@ -49,9 +55,6 @@ void spur_pool_recycle(struct spur_pool *pool, const uint32_t *indexes, uint32_t
 /* These two work at the bottom of the stack, and return how many chunks they moved. */
 uint32_t spur_pool_grant(struct spur_pool *pool, uint32_t count);
 uint32_t spur_pool_withdraw(struct spur_pool *pool, uint32_t count);
-
-/* Gives pages to the next chunks to be taken, so that writers need not wait for them. */
-void spur_pool_warm_up(struct spur_pool *pool, uint32_t count);
 
 /* Gives the pages of its free chunks back to the system. */
 void spur_pool_cool_down(struct spur_pool *pool);

@@ -2,13 +2,12 @@
 
 #include "base/buffer.h"
 #include "recorder/cache.h"
+#include "recorder/pool_pages.h"
 #include "wire/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
-#define MOST_WARMED_BYTES (4 << 20)
 
 /* A private, checked copy of a chunk's trailer. */
 struct spur_finished_chunk {
@@ -315,14 +314,14 @@ uint64_t spur_process_drain(struct spur_process *process, struct spur_drain *dra
     struct spur_pool *pool = &process->pool;
     spur_pool_sync(pool);
     uint64_t bytes = 0;
-    size_t count = collect(process, drain, depth);
-    for (size_t i = 0, runs = count ? form_runs(drain, count) : 0; i < runs; i++) {
-        pass_on(process, drain, &drain->runs[i], depth != SPUR_DRAIN_LAST);
+    const size_t count = collect(process, drain, depth), runs = count ? form_runs(drain, count) : 0;
+    for (size_t i = 0; i < runs; i++)
         bytes += drain->runs[i].piece.size;
+    for (size_t i = 0; i < runs; i++) {
+        pass_on(process, drain, &drain->runs[i], depth != SPUR_DRAIN_LAST);
         /* Not only at the end, as a writer that is ahead would meet cold pages meanwhile. */
         if (depth != SPUR_DRAIN_LAST)
-            spur_pool_warm_up(pool,
-                              MIN(2 * bytes, MOST_WARMED_BYTES) / pool->view.geometry.chunk_size);
+            spur_pool_warm_up(pool, bytes);
     }
 
     uint32_t kept = 0;

@@ -1,5 +1,7 @@
 #include "recorder/shared_memory.h"
 
+#include "wire/huge_pages.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -20,7 +22,8 @@ void *spur_shared_memory_create(const char *name, uint64_t size, bool others_may
     void *memory = MAP_FAILED;
     int file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (file >= 0 && ftruncate(file, (off_t)size) == 0)
-        memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        memory = mmap(spur_place_for_huge_pages(size), size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                      file, 0);
     if (memory != MAP_FAILED && fcntl(file, F_ADD_SEALS, seals) == 0) {
         *descriptor = file;
         return memory;

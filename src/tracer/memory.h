@@ -1,6 +1,8 @@
 /* Memory for code that may not call malloc(). */
 #pragma once
 
+#include "wire/huge_pages.h"
+
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,7 +29,8 @@ static inline void *spur_map_wiped_on_fork(size_t size)
 
 static inline void *spur_map_shared(int descriptor, size_t size, int protection)
 {
-    void *memory = mmap(NULL, size, protection, MAP_SHARED, descriptor, 0);
+    void *memory =
+        mmap(spur_place_for_huge_pages(size), size, protection, MAP_SHARED, descriptor, 0);
     if (memory == MAP_FAILED)
         return NULL;
     madvise(memory, size, MADV_DONTDUMP);

@@ -16,6 +16,7 @@ set_target_properties(plugin_shared plugin_static PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 spur_unit_test(test_registry spur_recorder)
+spur_unit_test(test_pool_pages spur_recorder)
 spur_unit_test(test_generate spur_ctf)
 foreach(module test_choosing test_compiling test_dynamic test_field_types test_gates
     test_good_guest test_load test_record_command)
