@@ -10,6 +10,11 @@
 #define SPUR_MOST_STEPS 16
 #define SPUR_LARGEST_PAYLOAD (1 << 30)
 
+/* What numbers.c stores in one go. The last may have only its first number. */
+struct spur_number_pair {
+    uint8_t first_size, size;
+};
+
 /* What pointers.c stores in one go: up to two numbers, and then perhaps a string or a list. */
 struct spur_probe_step {
     uint8_t first_size, size; /* of the first number, and of both */
@@ -36,8 +41,8 @@ struct spur_probe_data {
     bool has_unstored_fields;
     bool always_filters;
 
-    /* For an event of numbers alone: the bytes that each takes, and then a 0. */
-    uint8_t number_sizes[SPUR_MOST_NUMBERS + 1];
+    /* For an event of numbers alone. They end with one whose size is 0. */
+    struct spur_number_pair pairs[SPUR_MOST_NUMBERS / 2 + 1];
 
     void (*probe)(void);
     void (*entry)(void); /* what call sites are to call: the probe, or something that leads to it */

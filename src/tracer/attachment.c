@@ -131,12 +131,12 @@ static unsigned offset_of(const struct spur_contexts *contexts, enum spur_contex
 static void lay_out_contexts(struct spur_attachment *attachment)
 {
     const struct spur_contexts *contexts = &attachment->terms.contexts;
-    attachment->context_size = offset_of(contexts, SPUR_CONTEXT_COUNT);
-    attachment->ip_offset = offset_of(contexts, SPUR_CONTEXT_IP);
-    attachment->cpu_offset = offset_of(contexts, SPUR_CONTEXT_CPU_ID);
+    attachment->layout.size = offset_of(contexts, SPUR_CONTEXT_COUNT);
+    attachment->layout.ip_offset = offset_of(contexts, SPUR_CONTEXT_IP);
+    attachment->layout.cpu_offset = offset_of(contexts, SPUR_CONTEXT_CPU_ID);
     attachment->writer_size =
         spur_round_up(offsetof(struct spur_writer, context) +
-                          MAX(attachment->context_size, SPUR_BRIEF_CONTEXT_ROOM),
+                          MAX(attachment->layout.size, SPUR_BRIEF_CONTEXT_ROOM),
                       alignof(struct spur_writer));
 }
 

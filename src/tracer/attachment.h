@@ -3,6 +3,14 @@
 
 #include "wire/messages.h"
 
+/* Where the two contexts that differ from event to event lie among the rest, or else their end. */
+struct spur_context_layout {
+    uint8_t size, ip_offset, cpu_offset;
+};
+
+/* Of the five that `spur record` gives LTTng's events. */
+#define SPUR_USUAL_CONTEXT_LAYOUT ((struct spur_context_layout){36, 24, 32})
+
 /* It lasts while it is its channel's, and then while any thread has a writer in it. */
 struct spur_attachment {
     uint64_t key;
@@ -12,9 +20,7 @@ struct spur_attachment {
     struct spur_terms terms;
     uint64_t clock_offset_ns; /* from this process's CLOCK_MONOTONIC to the recorder's */
 
-    /* Where the two contexts that differ from event to event lie among the rest, or else their end.
-     */
-    uint8_t context_size, ip_offset, cpu_offset;
+    struct spur_context_layout layout;
 
     unsigned char *writers; /* one per lane; a child of fork() sees them as zeros */
     size_t writer_size;

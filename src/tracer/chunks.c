@@ -2,6 +2,7 @@
 
 #include "tracer/card.h"
 #include "tracer/contexts.h"
+#include "tracer/fast_path.h"
 #include "tracer/guard.h"
 #include "tracer/memory.h"
 #include "tracer/stop_point.h"
@@ -29,6 +30,20 @@ static uint32_t free_count(const struct spur_pool_view *pool)
 {
     return spur_free_stack_unpack(atomic_load_explicit(&pool->header->free, memory_order_relaxed))
         .count;
+}
+
+/* These misses then overlap each other, and the system call that comes before the pop. */
+static void prefetch_next_chunk(const struct spur_pool_view *pool)
+{
+    const uint32_t top =
+        spur_free_stack_unpack(atomic_load_explicit(&pool->header->free, memory_order_relaxed)).top;
+    if (top >= pool->geometry.chunk_count)
+        return;
+    __builtin_prefetch((const void *)&pool->links[top]);
+    __builtin_prefetch(spur_pool_chunk(pool, top), 1);
+    __builtin_prefetch(spur_pool_chunk(pool, top)->thread_name, 1);
+    for (size_t offset = 0; offset < SPUR_PREFETCH_DISTANCE; offset += SPUR_CACHE_LINE_SIZE)
+        __builtin_prefetch(spur_pool_chunk_data(pool, top) + offset, 1);
 }
 
 static bool find_disk_space(struct spur_attachment *attachment, uint32_t index)
@@ -93,7 +108,7 @@ static void describe(struct spur_chunk *chunk, const struct spur_hold *hold, uin
         writer->name_expires_ns = now + NAME_LIFE_NS;
     }
     memcpy(chunk->thread_name, writer->thread_name, sizeof chunk->thread_name);
-    if (hold->attachment->context_size)
+    if (hold->attachment->layout.size)
         renew_context(hold, chunk);
     writer->last_ns = spur_writer_next_time(writer);
     writer->short_headers_end_ns = writer->last_ns + UINT32_MAX;
@@ -151,6 +166,7 @@ bool spur_chunk_start(const struct spur_hold *hold, uint32_t extent, uint32_t *f
     SPUR_STOP_POINT("closed");
     if (free_count(pool) < extent)
         return false;
+    prefetch_next_chunk(pool);
 
     /* A handler that jumped out of here would leave a chunk that nobody owns. */
     sigset_t signals;

@@ -43,7 +43,7 @@ __attribute__((noinline)) struct spur__room spur_private_begin_elsewhere(uint64_
     spur_writer_catch_up(writer, first->last_ns);
     spur_thread.writer = writer;
 
-    const uint32_t context_size = writer->context_size;
+    const uint32_t context_size = writer->layout.size;
     struct spur__room room =
         begin_with(writer, word, SPUR_SHORT_HEADER_SIZE + context_size + SPUR_CONTEXT_STEP + size);
     if (room.at) {

@@ -17,7 +17,7 @@
 
 enum {
     /* Far enough ahead to hide the fetch of lines that the recorder's core read last. */
-    SPUR_PREFETCH_DISTANCE = 512,
+    SPUR_PREFETCH_DISTANCE = 1024,
     SPUR_CONTEXT_STEP = 16,        /* contexts are copied in whole steps, so with no call */
     SPUR_LEAST_SIGNAL_FRAME = 512, /* what the kernel puts on the stack before a handler */
 };
@@ -157,15 +157,39 @@ static SPUR_ALWAYS_INLINE bool spur_tell_time(const struct spur_writer *writer, 
 static inline void spur_put_context(unsigned char *to, const struct spur_writer *writer,
                                     uint64_t ip)
 {
-    for (uint32_t i = 0; i < writer->context_size; i += SPUR_CONTEXT_STEP)
+    for (uint32_t i = 0; i < writer->layout.size; i += SPUR_CONTEXT_STEP)
         memcpy(to + i, writer->context + i, SPUR_CONTEXT_STEP);
-    memcpy(to + writer->ip_offset, &ip, sizeof ip);
-    if (writer->cpu_offset < writer->context_size) {
+    memcpy(to + writer->layout.ip_offset, &ip, sizeof ip);
+    if (writer->layout.cpu_offset < writer->layout.size) {
         int saved_errno = errno;
         const int32_t cpu = sched_getcpu();
-        memcpy(to + writer->cpu_offset, &cpu, sizeof cpu);
+        memcpy(to + writer->layout.cpu_offset, &cpu, sizeof cpu);
         errno = saved_errno;
     }
+}
+
+/* Returns the context's end. With constants for the layout, it is a handful of instructions. */
+static SPUR_ALWAYS_INLINE unsigned char *spur_put_context_as(unsigned char *to,
+                                                             const struct spur_writer *writer,
+                                                             const void *const *ip, size_t copied,
+                                                             struct spur_context_layout layout)
+{
+    memcpy(to, writer->context, copied);
+    memcpy(to + layout.ip_offset, &(uint64_t){(uintptr_t)*ip}, sizeof(uint64_t));
+    memcpy(to + layout.cpu_offset, (char *)__builtin_thread_pointer() + writer->cpu_source,
+           sizeof(int32_t));
+    return to + layout.size;
+}
+
+static SPUR_ALWAYS_INLINE unsigned char *
+spur_put_brief_context(unsigned char *to, const struct spur_writer *writer, const void *const *ip)
+{
+    const struct spur_context_layout usual = SPUR_USUAL_CONTEXT_LAYOUT;
+    if (!SPUR_UNLIKELY(!writer->has_usual_layout))
+        return spur_put_context_as(to, writer, ip, usual.ip_offset, usual);
+    return writer->layout.size
+               ? spur_put_context_as(to, writer, ip, SPUR_BRIEF_CONTEXT_ROOM, writer->layout)
+               : to;
 }
 
 /* Whether the word leads to the thread's last channel, and that has a brief context and a counter.
@@ -184,20 +208,16 @@ static SPUR_ALWAYS_INLINE struct spur__room spur_go_on_briefly(struct spur_write
         writer, writer->lane, SPUR_SHORT_HEADER_SIZE + SPUR_BRIEF_CONTEXT_ROOM + size);
     if (SPUR_UNLIKELY(!room.at))
         return room;
-    unsigned char *context = room.at + SPUR_SHORT_HEADER_SIZE;
-    memcpy(context, writer->context, SPUR_BRIEF_CONTEXT_ROOM);
-    memcpy(context + writer->ip_offset, &(uint64_t){(uintptr_t)*ip}, sizeof(uint64_t));
-    memcpy(context + writer->cpu_offset, (char *)__builtin_thread_pointer() + writer->cpu_source,
-           sizeof(int32_t));
+    /* Before the time, so that it overlaps with reading the counter. */
+    unsigned char *payload = spur_put_brief_context(room.at + SPUR_SHORT_HEADER_SIZE, writer, ip);
 
     uint64_t now;
     if (!spur_tell_time(writer, counter, &now)) {
         spur_end_event_in((const void *)room.end);
         return (struct spur__room){0};
     }
-    room = spur_begin_at(writer, room, word, now);
-    room.at += writer->context_size;
-    return room;
+    spur_begin_at(writer, room, word, now);
+    return (struct spur__room){payload, room.end};
 }
 
 /*

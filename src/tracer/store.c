@@ -45,10 +45,10 @@ void spur_private_end_without_pool(const struct spur_chunk *chunk)
 static bool put_body(struct spur_sink *sink, const struct spur_outgoing *event)
 {
     const struct spur_attachment *attachment = event->hold.attachment;
-    if (attachment->context_size) {
+    if (attachment->layout.size) {
         unsigned char context[SPUR_MAX_CONTEXT_SIZE + SPUR_CONTEXT_STEP];
         spur_put_context(context, event->hold.writer, event->ip);
-        if (!spur_sink_put(sink, context, attachment->context_size))
+        if (!spur_sink_put(sink, context, attachment->layout.size))
             return false;
     }
     if (attachment->terms.omits_payload)

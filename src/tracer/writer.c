@@ -170,14 +170,14 @@ static void set_keys(struct spur_writer *writer, const struct spur_attachment *a
 {
     const uint64_t fast_key =
         writer->channel == SPUR_CHANNEL_EVENTS && !writer->depth ? attachment->key : UINT64_MAX;
-    writer->context_size = attachment->context_size;
-    writer->ip_offset = attachment->ip_offset;
-    writer->cpu_offset = attachment->cpu_offset;
+    writer->layout = attachment->layout;
+    writer->has_usual_layout =
+        memcmp(&writer->layout, &SPUR_USUAL_CONTEXT_LAYOUT, sizeof writer->layout) == 0;
     const bool is_brief =
-        writer->context_size + sizeof(uint64_t) <= SPUR_BRIEF_CONTEXT_ROOM &&
-        (find_cpu_source(&writer->cpu_source) || writer->cpu_offset == writer->context_size);
+        writer->layout.size + sizeof(uint64_t) <= SPUR_BRIEF_CONTEXT_ROOM &&
+        (find_cpu_source(&writer->cpu_source) || writer->layout.cpu_offset == writer->layout.size);
     writer->key = attachment->key;
-    writer->plain_key = writer->context_size ? UINT64_MAX : fast_key;
+    writer->plain_key = writer->layout.size ? UINT64_MAX : fast_key;
     writer->brief_key = UINT64_MAX;
     writer->due_brief_key = is_brief ? fast_key : UINT64_MAX;
 }

@@ -24,7 +24,8 @@ struct spur_writer {
     uint64_t brief_key;     /* `due_brief_key` once an anchor has shown that there is a counter */
     uint64_t due_brief_key; /* its key if its events are no state and its context is brief */
     ptrdiff_t cpu_source;   /* where the kernel keeps the CPU number, from the thread pointer */
-    uint8_t context_size, ip_offset, cpu_offset; /* copies of the attachment's */
+    struct spur_context_layout layout; /* a copy of the attachment's */
+    bool has_usual_layout;
     /*
      * How many of the thread's writers for this channel were busy when it came. The lowest that is
      * idle is used, so that a thread's own events stay in one lane, which is drained in order.

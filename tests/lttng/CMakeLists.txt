@@ -9,6 +9,7 @@ if(LTTNG_UST_FOUND)
   # LTTng's probes declare arrays of no elements, and its helpers are looked up by name.
   add_compile_options(-g0 -O1 -fno-sanitize=undefined -Wno-missing-prototypes)
   spur_program(lttng_fields SOURCES fields.c messages.c USES PkgConfig::LTTNG_UST)
+  spur_program(lttng_numbers SOURCES numbers.c USES PkgConfig::LTTNG_UST)
   spur_program(lttng_arguments SOURCES arguments.c USES PkgConfig::LTTNG_UST)
   spur_program(lttng_scenes SOURCES scenes.c USES PkgConfig::LTTNG_UST Threads::Threads)
   foreach(copy lttng_provider_1 lttng_provider_2)

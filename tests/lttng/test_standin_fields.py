@@ -109,6 +109,18 @@ def test_strings_and_lists_that_are_arguments(tmp_path, with_lttng):
         re.sub(r"evaluation = \d+", "", line) for line in lines if 'last = "odd"' in line]
 
 
+def test_events_of_numbers_alone_after_each_layout_of_contexts(tmp_path, with_lttng):
+    program = built("lttng_numbers")
+    lines = events(with_lttng(program))
+    assert len(lines) == 7 * 300
+    # With the least memory, chunks end in all kinds of places.
+    for number, options in enumerate([
+            [], ["--context", "none"], ["--context", "vpid,ip"], ["--filter", "$ctx.vpid > 0"],
+            ["--context", "cpu_id,ip,procname,vtid,vpid"]]):
+        record(tmp_path / str(number), program, options=["--memory", "256K", *options])
+        assert events(tmp_path / str(number)) == lines
+
+
 def test_a_provider_loaded_twice_records_as_under_lttng(tmp_path, with_lttng):
     command = [built("lttng_host"), "turns", *(built(f"liblttng_provider_{n}.so") for n in (1, 2))]
     record(tmp_path / "t", *command)

@@ -97,6 +97,16 @@ def test_contexts_are_the_same_by_every_way_into_a_chunk(tmp_path, options, env)
     assert len({ip for _, _, ip in found}) == 2
 
 
+def test_the_default_contexts_in_another_order(tmp_path):
+    cpu = max(os.sched_getaffinity(0))
+    record(tmp_path / "t", "taskset", "-c", cpu, built("lttng_numbers"),
+           options=["-e", "count:*", "--context", "ip,vpid,vtid,cpu_id,procname"])
+    found = Counter(re.findall(
+        rf"(count:\w+): .*ip = (0x\w+), vpid = (\d+), vtid = \3, cpu_id = {cpu}, "
+        'procname = "lttng_numbers"', babeltrace(tmp_path / "t").stdout))
+    assert list(found.values()) == [300] * 7
+
+
 def test_signal_handlers_may_interrupt_an_event(tmp_path):
     ticks, signals = map(int, play(tmp_path / "t", "interrupt").stdout.split())
     found = re.findall(r"scene:(\w+): .*\{ n = (\d+)", babeltrace(tmp_path / "t").stdout)
