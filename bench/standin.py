@@ -19,14 +19,14 @@ class TracersWithContexts(Tracers):
 
 def with_stand_in(tracers: Tracers, workload: str, count: int, *options: str) -> float:
     trace = tracers.scratch / "stand-in"
+    # Just before the run, as for the peer: a hypervisor may take back memory that lies free.
+    shutil.rmtree(trace, ignore_errors=True)
     is_off = workload == "off"
     output = output_of([
         tracers.spur, "record", "-o", trace, "--memory", f"{BUFFER_MEGABYTES}M", *options,
         "-e", "bench:large" if is_off else "bench:*", "-x", "lttng_ust_*",
         tracers.program("emit_lttng"), workload, count])
-    cost = tracers.checked_cost(output, trace, 0 if is_off else count)
-    shutil.rmtree(trace)
-    return cost
+    return tracers.checked_cost(output, trace, 0 if is_off else count)
 
 
 def stand_in(tracers: Tracers, table: Table) -> None:
@@ -51,3 +51,4 @@ def stand_in(tracers: Tracers, table: Table) -> None:
     table.ratio("LTTng's binary: tracepoint that is off",
                 (min(a for a, _ in pairs), min(b for _, b in pairs)), "ns", 0.95)
     shutil.rmtree(trace)
+    shutil.rmtree(tracers.scratch / "stand-in")
