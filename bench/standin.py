@@ -6,6 +6,8 @@ from measure import Table, medians, output_of
 from tracers import BUFFER_MEGABYTES, Tracers
 
 EVENTS = 10_000_000
+# A run is short, and takes half as long again while another machine shares the core.
+ROUNDS = 15
 CONTEXTS = ("vpid", "vtid", "procname", "ip")
 
 
@@ -35,19 +37,19 @@ def stand_in(tracers: Tracers, table: Table) -> None:
     for workload in ("small", "mixed"):
         table.ratio(f"LTTng's binary: {workload}", medians(
             lambda: with_stand_in(tracers, workload, EVENTS),
-            lambda: tracers.with_lttng(trace, workload, EVENTS)), "ns", 4)
+            lambda: tracers.with_lttng(trace, workload, EVENTS), ROUNDS), "ns", 4)
 
     table.ratio("LTTng's binary: mixed, no contexts in either", medians(
         lambda: with_stand_in(tracers, "mixed", EVENTS, "--context", "none"),
-        lambda: tracers.with_lttng(trace, "mixed", EVENTS)), "ns", 4)
+        lambda: tracers.with_lttng(trace, "mixed", EVENTS), ROUNDS), "ns", 4)
     peer = TracersWithContexts(tracers.build, tracers.scratch)
     table.ratio("LTTng's binary: mixed, four contexts in both", medians(
         lambda: with_stand_in(tracers, "mixed", EVENTS, "--context", ",".join(CONTEXTS)),
-        lambda: peer.with_lttng(trace, "mixed", EVENTS)), "ns", 4)
+        lambda: peer.with_lttng(trace, "mixed", EVENTS), ROUNDS), "ns", 4)
 
     # The same load and branch in both. Noise only adds, and is larger than any real difference.
     pairs = [(with_stand_in(tracers, "off", 30 * EVENTS),
-              tracers.with_lttng(trace, "off", 30 * EVENTS)) for _ in range(15)]
+              tracers.with_lttng(trace, "off", 30 * EVENTS)) for _ in range(ROUNDS)]
     table.ratio("LTTng's binary: tracepoint that is off",
                 (min(a for a, _ in pairs), min(b for _, b in pairs)), "ns", 0.95)
     shutil.rmtree(trace)
