@@ -27,8 +27,8 @@ static inline unsigned char *pack(const struct spur_probe_data *data, const char
     return at;
 }
 
-static __attribute__((noinline)) int record_slowly(const struct spur_probe_data *data,
-                                                   const char *stack, uintptr_t ip)
+static __attribute__((noinline)) int record_slowly(struct spur_probe_data *data, const char *stack,
+                                                   uintptr_t ip)
 {
     if (spur_thread.event_frame)
         spur_private_forget_abandoned(SPUR_FRAME);
@@ -46,13 +46,16 @@ static __attribute__((noinline)) int record_slowly(const struct spur_probe_data 
     spur_private_choose(data->tracepoint, stack, ip, &takers);
     if (takers.count)
         spur_private_store(&takers, payload, pack(data, stack, payload) - payload, ip);
+    else if (!spur_probe_data_is_on(data))
+        /* Relaxed: with either type, the event is not recorded. */
+        __atomic_store_n(&data->common.type, LTTNG_UST_EVENT_TYPE_RECORDER, __ATOMIC_RELAXED);
     return LTTNG_UST_EVENT_FILTER_REJECT;
 }
 
 static SPUR_ALWAYS_INLINE int record(const struct lttng_ust_event_common *event, const char *stack,
                                      const struct lttng_ust_probe_ctx *probe, bool is_one_pair)
 {
-    const struct spur_probe_data *data = (const struct spur_probe_data *)event;
+    struct spur_probe_data *data = (struct spur_probe_data *)event;
     if (SPUR_UNLIKELY(spur_thread.event_frame))
         return record_slowly(data, stack, (uintptr_t)probe->ip);
     spur_set_event_frame(SPUR_FRAME);
@@ -87,7 +90,7 @@ static int record_unless_muted(const struct lttng_ust_event_common *event, const
                                   : record_pairs(event, stack, probe, unused);
 }
 
-void spur_use_stack_if_all_numbers(struct spur_probe_data *data)
+void spur_use_stack_if_all_numbers(struct spur_probe_data *data, enum spur_switching switching)
 {
     const struct spur_tracepoint *tracepoint = data->tracepoint;
     if (tracepoint->field_count > SPUR_MOST_NUMBERS || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
@@ -110,4 +113,10 @@ void spur_use_stack_if_all_numbers(struct spur_probe_data *data)
                               : pair_count == 1  ? record_one_pair
                                                  : record_pairs;
     data->common.eval_filter = 1;
+    /*
+     * A notifier's probe does not follow four pointers to ask whether its session is on, and it
+     * differs otherwise only after a filter accepts. It is one until the switch goes off for good.
+     */
+    if (switching == SPUR_SWITCHING_DONE)
+        data->common.type = LTTNG_UST_EVENT_TYPE_NOTIFIER;
 }

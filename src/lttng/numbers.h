@@ -8,4 +8,4 @@
 #include "lttng/recording.h"
 
 /* Leaves the data of any other event as it is. */
-void spur_use_stack_if_all_numbers(struct spur_probe_data *data);
+void spur_use_stack_if_all_numbers(struct spur_probe_data *data, enum spur_switching switching);

@@ -26,12 +26,12 @@ copy_block(unsigned char *to, const char *from)
 
 /* Moves `*at` past the string or list, or returns false if it takes more than a block. */
 static SPUR_ALWAYS_INLINE bool put_short(unsigned char **at, const struct spur_probe_step *step,
-                                         const union slot *slot)
+                                         unsigned kind, const union slot *slot)
 {
     const char *from = slot->pointer;
     if (SPUR_UNLIKELY((uintptr_t)from % LEAST_PAGE_SIZE > LEAST_PAGE_SIZE - SPUR_BLOCK_SIZE))
         return false;
-    if (step->kind == SPUR_STEP_STRING) {
+    if (kind == SPUR_STEP_STRING) {
         const unsigned nuls =
             _mm_movemask_epi8(_mm_cmpeq_epi8(copy_block(*at, from), _mm_setzero_si128()));
         if (SPUR_UNLIKELY(!nuls))
@@ -90,7 +90,8 @@ static unsigned char *pack(const struct spur_probe_step *step, const union slot 
 {
     do {
         at = put_numbers(at, step, &slot);
-        if (step->kind && !put_short(&at, step, slot) && !(at = put_any(at, limit, step, slot)))
+        if (step->kind && !put_short(&at, step, step->kind, slot) &&
+            !(at = put_any(at, limit, step, slot)))
             return NULL;
         slot += step->kind != SPUR_STEP_NUMBERS;
     } while (!step++->is_last);
@@ -205,36 +206,62 @@ static __attribute__((noinline)) int record_long(struct spur_probe_data *data, c
     return settle(room, end) ? LTTNG_UST_EVENT_FILTER_REJECT : record_slowly(data, stack, probe);
 }
 
-/* Apart, so that its registers are saved while the counter is being read, and not before. */
-static __attribute__((noinline)) int record_briefly(struct spur_probe_data *data, const char *stack,
-                                                    uint64_t counter,
-                                                    struct lttng_ust_probe_ctx *probe,
-                                                    struct spur_writer *writer, uint64_t word)
+/* False if the step's pointer is no argument, or its value is not short. */
+static SPUR_ALWAYS_INLINE bool put_step(unsigned char **at, const struct spur_probe_step *step,
+                                        unsigned kind, const union slot **slot)
+{
+    *at = put_numbers(*at, step, slot);
+    return kind == SPUR_STEP_NUMBERS ||
+           (!SPUR_UNLIKELY(!is_argument(step, *slot)) && put_short(at, step, kind, (*slot)++));
+}
+
+/* What the code for a shape of event knows of its first two steps. */
+enum known_step {
+    NUMBERS = SPUR_STEP_NUMBERS,
+    STRING = SPUR_STEP_STRING,
+    LIST = SPUR_STEP_LIST,
+    ANY = SPUR_STEP_TEXT + 1, /* any kind, and any number of steps */
+    NONE,
+};
+
+static SPUR_ALWAYS_INLINE bool put_steps(unsigned char **at, const struct spur_probe_step *step,
+                                         const union slot *slot, enum known_step first,
+                                         enum known_step second)
+{
+    if (first != ANY)
+        return put_step(at, step, first, &slot) &&
+               (second == NONE || put_step(at, step + 1, second, &slot));
+    do {
+        if (SPUR_UNLIKELY(!put_step(at, step, step->kind, &slot)))
+            return false;
+    } while (!step++->is_last);
+    return true;
+}
+
+static SPUR_ALWAYS_INLINE int record_briefly(struct spur_probe_data *data, const char *stack,
+                                             uint64_t counter, struct lttng_ust_probe_ctx *probe,
+                                             struct spur_writer *writer, uint64_t word,
+                                             enum known_step first, enum known_step second)
 {
     const struct spur__room room =
-        spur_go_on_briefly(writer, word, counter, (const void *const *)&probe->ip, data->slack);
+        spur_go_on_briefly(writer, word, counter, (const void *const *)&probe->ip,
+                           first == ANY ? data->slack : 2 * SPUR_STEP_SLACK);
     if (SPUR_UNLIKELY(!room.at))
         return record_slowly(data, stack, probe);
-
-    const struct spur_probe_step *step = data->steps;
-    const union slot *slot = (const void *)stack;
     unsigned char *at = room.at;
-    do {
-        at = put_numbers(at, step, &slot);
-        if (!step->kind)
-            continue;
-        if (SPUR_UNLIKELY(!is_argument(step, slot)) || SPUR_UNLIKELY(!put_short(&at, step, slot)))
-            return record_long(data, stack, probe, room);
-        slot++;
-    } while (!step++->is_last);
+    if (SPUR_UNLIKELY(!put_steps(&at, data->steps, (const void *)stack, first, second)))
+        return record_long(data, stack, probe, room);
     spur_end_event(at, room.end);
     return LTTNG_UST_EVENT_FILTER_REJECT;
 }
 
-int spur_record_with_pointers(const struct lttng_ust_event_common *event, const char *stack,
-                              struct lttng_ust_probe_ctx *probe, void *unused)
+typedef int shaped_recorder(struct spur_probe_data *data, const char *stack, uint64_t counter,
+                            struct lttng_ust_probe_ctx *probe, struct spur_writer *writer,
+                            uint64_t word);
+
+static SPUR_ALWAYS_INLINE int record(const struct lttng_ust_event_common *event, const char *stack,
+                                     struct lttng_ust_probe_ctx *probe, shaped_recorder *go_on)
 {
-    (void)unused;
     struct spur_probe_data *data = (struct spur_probe_data *)event;
     if (SPUR_UNLIKELY(spur_thread.event_frame) || SPUR_UNLIKELY(spur_arguments.data != data))
         return record_slowly(data, stack, probe);
@@ -242,9 +269,45 @@ int spur_record_with_pointers(const struct lttng_ust_event_common *event, const 
     struct spur_writer *writer = spur_thread.writer;
     const uint64_t word = spur_word_of(data->event_switch);
     if (spur_may_begin_briefly(writer, word))
-        return record_briefly(data, stack, spur_read_ticks(), probe, writer, word);
+        return go_on(data, stack, spur_read_ticks(), probe, writer, word);
     spur_set_event_frame(0);
     return record_slowly(data, stack, probe);
+}
+
+/* Most events have one or two steps. These get code with no loop, and no test of a step's kind. */
+/* clang-format off */
+#define EACH_SHAPE(X)                                                    \
+    X(NUMBERS, STRING) X(NUMBERS, LIST)                                  \
+    X(STRING, NONE) X(STRING, NUMBERS) X(STRING, STRING) X(STRING, LIST) \
+    X(LIST, NONE) X(LIST, NUMBERS) X(LIST, STRING) X(LIST, LIST)
+/* clang-format on */
+
+/* In two functions, so that registers are saved while the counter is being read, and not before. */
+#define DEFINE_FILTER(first, second)                                                           \
+    static __attribute__((noinline)) int go_on_##first##_##second(                             \
+        struct spur_probe_data *data, const char *stack, uint64_t counter,                     \
+        struct lttng_ust_probe_ctx *probe, struct spur_writer *writer, uint64_t word)          \
+    {                                                                                          \
+        return record_briefly(data, stack, counter, probe, writer, word, first, second);       \
+    }                                                                                          \
+    static int record_##first##_##second(const struct lttng_ust_event_common *event,           \
+                                         const char *stack, struct lttng_ust_probe_ctx *probe, \
+                                         void *unused)                                         \
+    {                                                                                          \
+        (void)unused;                                                                          \
+        return record(event, stack, probe, go_on_##first##_##second);                          \
+    }
+EACH_SHAPE(DEFINE_FILTER)
+DEFINE_FILTER(ANY, ANY)
+
+spur_probe_filter *spur_filter_with_pointers(const struct spur_probe_step *steps)
+{
+    const unsigned second_kind = steps[0].is_last ? NONE : steps[1].is_last ? steps[1].kind : ANY;
+#define CHOOSE_FILTER(first, second)                         \
+    if (steps[0].kind == (first) && second_kind == (second)) \
+        return record_##first##_##second;
+    EACH_SHAPE(CHOOSE_FILTER)
+    return record_ANY_ANY;
 }
 
 #endif

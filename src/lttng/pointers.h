@@ -21,9 +21,8 @@ enum spur_step_kind {
 #define SPUR_STEP_SLACK (2 * sizeof(uint64_t) + SPUR_BLOCK_SIZE)
 
 /*
- * The "filter". At a pointer that is not the expected argument, it hands this event and all later
- * ones back to the data's plain filter.
+ * The "filter" for such steps. At a pointer that is not the expected argument, it hands this event
+ * and all later ones back to the data's plain filter.
  */
-__attribute__((visibility("hidden"))) int
-spur_record_with_pointers(const struct lttng_ust_event_common *event, const char *stack,
-                          struct lttng_ust_probe_ctx *probe, void *unused);
+__attribute__((visibility("hidden"))) spur_probe_filter *
+spur_filter_with_pointers(const struct spur_probe_step *steps);

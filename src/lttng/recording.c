@@ -345,6 +345,6 @@ void spur_probe_data_prepare(struct spur_probe_data *data, const struct spur_tra
     spur_private_choose(tracepoint, NULL, 0, &takers);
     set_filtering(data, takers.met_filter);
     data->entry = data->probe = class->probe_callback;
-    spur_use_stack_if_all_numbers(data);
+    spur_use_stack_if_all_numbers(data, switching);
     spur_start_trial(data, class->signature);
 }

@@ -10,6 +10,9 @@
 #define SPUR_MOST_STEPS 16
 #define SPUR_LARGEST_PAYLOAD (1 << 30)
 
+typedef int spur_probe_filter(const struct lttng_ust_event_common *event, const char *stack,
+                              struct lttng_ust_probe_ctx *probe, void *unused);
+
 /* What numbers.c stores in one go. The last may have only its first number. */
 struct spur_number_pair {
     uint8_t first_size, size;
@@ -52,8 +55,7 @@ struct spur_probe_data {
     unsigned unclear_trials;
     struct spur_probe_step steps[SPUR_MOST_STEPS];
     struct lttng_ust_channel_buffer_ops *plain_operations;
-    int (*plain_filter)(const struct lttng_ust_event_common *, const char *,
-                        struct lttng_ust_probe_ctx *, void *);
+    spur_probe_filter *plain_filter;
 };
 
 static inline struct spur_probe_data *spur_probe_data_of(struct lttng_ust_event_recorder *recorder)

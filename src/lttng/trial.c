@@ -98,7 +98,8 @@ static void commit(struct lttng_ust_ring_buffer_ctx *context)
             if (data->steps[i].kind)
                 data->steps[i].argument = outcome.words[found++];
         /* Release: pairs with the probe's plain loads, which x86-64 keeps in order. */
-        __atomic_store_n(&data->common.run_filter, spur_record_with_pointers, __ATOMIC_RELEASE);
+        __atomic_store_n(&data->common.run_filter, spur_filter_with_pointers(data->steps),
+                         __ATOMIC_RELEASE);
         __atomic_store_n(&data->common.eval_filter, 1, __ATOMIC_RELEASE);
     }
     data->plain_operations->event_commit(context);

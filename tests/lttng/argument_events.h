@@ -52,6 +52,24 @@ TRACEPOINT_EVENT(given, by_value,
     ctf_float(double, sum, wide + single + pair.real + a + b + c + d)
     ctf_array_text(char, label, text, 2)))
 
+/* Each order of up to two steps has code of its own. */
+#define NUMBERS(x) ctf_integer(int8_t, x##_low, n) ctf_integer(int, x##_n, n)
+#define STRING(x) ctf_string(x, x)
+#define LIST(x) ctf_sequence(uint8_t, x, x, uint16_t, n % 19)
+#define SHAPE(name, ...) TRACEPOINT_EVENT(given, name, \
+    TP_ARGS(int, n, const char *, a, const char *, b), \
+    TP_FIELDS(ctf_unused(a) ctf_unused(b) __VA_ARGS__))
+SHAPE(numbers_string, NUMBERS(a) ctf_integer(int16_t, third, -n) STRING(b))
+SHAPE(numbers_list, NUMBERS(a) LIST(b))
+SHAPE(string, NUMBERS(a) STRING(b))
+SHAPE(string_numbers, STRING(a) NUMBERS(b))
+SHAPE(string_string, STRING(a) STRING(b))
+SHAPE(string_list, STRING(a) ctf_integer(int, n, n) LIST(b))
+SHAPE(list, LIST(a))
+SHAPE(list_numbers, LIST(a) ctf_integer(int, n, n))
+SHAPE(list_string, LIST(a) STRING(b))
+SHAPE(list_list, LIST(a) LIST(b))
+
 /* A later field's expression changes what an earlier field points at. */
 TRACEPOINT_EVENT(given, aliased, TP_ARGS(int, n, char *, a, char *, b), TP_FIELDS(
     ctf_string(first, spell(a, n))

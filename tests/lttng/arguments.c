@@ -14,6 +14,20 @@ char *spell(char *buffer, int n)
     return buffer;
 }
 
+static void emit_shapes(int n, const char *a, const char *b)
+{
+    tracepoint(given, numbers_string, n, a, b);
+    tracepoint(given, numbers_list, n, a, b);
+    tracepoint(given, string, n, a, b);
+    tracepoint(given, string_numbers, n, a, b);
+    tracepoint(given, string_string, n, a, b);
+    tracepoint(given, string_list, n, a, b);
+    tracepoint(given, list, n, a, b);
+    tracepoint(given, list_numbers, n, a, b);
+    tracepoint(given, list_string, n, a, b);
+    tracepoint(given, list_list, n, a, b);
+}
+
 int main(void)
 {
     /* All values lie just before memory that cannot be read. */
@@ -32,6 +46,8 @@ int main(void)
                    (uint64_t *)(void *)end - 2 - n % 2, end - 2 - n % 7, n % 2 ? "odd" : "even");
         tracepoint(given, one, n == 1400 ? NULL : text);
     }
+    for (int n = 0; n < 200; n++)
+        emit_shapes(n, end - 2 - n % 19 - n % 3, end - 5 - n % 19 - n % 2 * 30);
     int counts[2] = {0};
     for (int n = 1; n < 6; n++) {
         tracepoint(given, absent, n - 1, n == 4 ? NULL : "here", n == 1 ? NULL : start);

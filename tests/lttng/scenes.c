@@ -52,6 +52,20 @@ static void obey(void)
     }
 }
 
+/* Emits until the field's expression is no longer evaluated. */
+static void outlive(void)
+{
+    tracepoint(scene, call, next);
+    printf("%d\n", count);
+    fflush(stdout);
+    alarm(60);
+    for (int before = -1; before != count; usleep(100)) {
+        before = count;
+        tracepoint(scene, call, next);
+    }
+    puts("off");
+}
+
 static void on_timer(int number)
 {
     (void)number;
@@ -181,6 +195,7 @@ int main(int argc, char **argv)
     } scenes[] = {{"evaluate", evaluate},
                   {"last", ask_for_last_word},
                   {"obey", obey},
+                  {"outlive", outlive},
                   {"interrupt", interrupt},
                   {"nest", nest},
                   {"strand", strand},

@@ -99,7 +99,7 @@ def test_the_daemon_and_recovery_understand_every_field(tmp_path, expected):
 def test_strings_and_lists_that_are_arguments(tmp_path, with_lttng):
     program = built("lttng_arguments")
     lines = events(with_lttng(program))
-    assert len(lines) == 3035
+    assert len(lines) == 5035
     record(tmp_path / "all", program)
     assert events(tmp_path / "all") == lines
 

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from standin import STAND_INS, built, events, installed, numbers, record
+from support.recording import start_recording
 from support.tools import SANITIZE, babeltrace, run
 
 LIBRARIES = ["liblttng-ust.so.1", "liblttng-ust-tracepoint.so.1", "liblttng-ust-common.so.1"]
@@ -45,6 +46,13 @@ def test_it_needs_nothing_of_lttngs():
                                              ("scene:call", "0 0 1")])
 def test_what_is_off_is_not_evaluated(tmp_path, pattern, output):
     assert play(tmp_path / "t", "evaluate", options=["-e", pattern]).stdout.strip() == output
+
+
+def test_nor_is_anything_once_the_recorder_is_dead(tmp_path):
+    with start_recording(tmp_path / "t", built("lttng_scenes"), "outlive") as recorder:
+        assert recorder.stdout.readline() == "1\n"
+        recorder.kill()
+        assert recorder.stdout.read() == "off\n"
 
 
 @unloading
