@@ -327,7 +327,8 @@ static bool is_idle(const struct name *name)
     for (size_t i = 0; i < name->list->count; i++) {
         const struct lttng_ust_event_common *event = name->list->probes[i].data;
         const struct lttng_ust_event_recorder *recorder = event->child;
-        if (__atomic_load_n(&recorder->chan->parent->session->active, __ATOMIC_RELAXED))
+        if (__atomic_load_n(&event->type, __ATOMIC_RELAXED) != LTTNG_UST_EVENT_TYPE_RECORDER ||
+            __atomic_load_n(&recorder->chan->parent->session->active, __ATOMIC_RELAXED))
             return false;
     }
     return true;
