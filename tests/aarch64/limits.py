@@ -6,7 +6,8 @@ LIMITS = {
     "qemu-user has no PR_SET_CHILD_SUBREAPER": [
         "every_event_arrives[daemonize", "leftover_children_are_recorded_until_a_signal"],
     "qemu-user has no robust futexes": [
-        "a_killed_recorder_leaves_a_trace_and_frees_blocked_writers"],
+        "a_killed_recorder_leaves_a_trace_and_frees_blocked_writers",
+        "nor_is_anything_once_the_recorder_is_dead"],
     "qemu-user ignores limits on memory": [
         "too_little_memory_turns_tracing_off_and_is_reported"],
     "qemu-user keeps the memory of threads that have ended": [
