@@ -38,7 +38,8 @@ def with_lttng(tmp_path_factory):
         def record_with_lttng(*command):
             trace = tmp_path_factory.mktemp("lttng")
             with lttng_session(env, trace) as lttng:
-                lttng("enable-channel", "-u", "--subbuf-size", "1M", "all")
+                # Under qemu-user, `lttng destroy` hangs once a program has filled a sub-buffer.
+                lttng("enable-channel", "-u", "--subbuf-size", "4M", "all")
                 lttng("enable-event", "-u", "-c", "all", "-a")
                 lttng("start")
                 run(*command, env={**env, **NO_LEAK_CHECK, "LTTNG_UST_REGISTER_TIMEOUT": -1})
